@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+ENV := .venv/.installed
+# The real vouch is the oracle for tests and the peer for benchmarks. It gets its own environment.
+ORACLE := .venv-vouch/.installed
+
+.PHONY: demo test lint bench screenshots
+
+demo: $(ENV)
+	$(BIN)/vouch-tui demo
+
+test: $(ENV) $(ORACLE)
+	$(BIN)/pytest -q -n auto
+
+lint: $(ENV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(ENV) $(ORACLE)
+	$(BIN)/python -m benchmarks $(BENCH)
+
+screenshots: $(ENV)
+	$(BIN)/python -m screenshots.generate
+
+$(ENV): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+$(ORACLE):
+	$(PYTHON) -m venv .venv-vouch
+	.venv-vouch/bin/pip install --quiet vouch-kb==1.5.0
+	touch $@

@@ -1,0 +1,1 @@
+"""The headless library under vouch-tui."""

@@ -1,0 +1,24 @@
+"""Every command, as `name: "module:attribute"` under `vouch_core.cli`."""
+
+COMMANDS = {
+    # The knowledge base and its gate
+    "init": "store:init",
+    "status": "store:status",
+    "audit": "store:audit",
+    "source": "store:source",
+    "pending": "review:pending",
+    "show": "review:show",
+    "approve": "review:approve",
+    "reject": "review:reject",
+    "propose-claim": "propose:claim",
+    "propose-page": "propose:page",
+    "propose-entity": "propose:entity",
+    "propose-relation": "propose:relation",
+    "propose-delete": "propose:delete",
+    # Triage
+    # Knowledge: lifecycle, search and health
+    # Recall
+    # The agent loop
+    # Replays and the private service
+    # Bounties
+}

@@ -1,0 +1,46 @@
+"""The one exception family. Every message is a line that names the cause and, if any, the mend."""
+
+import os
+
+
+class VouchError(Exception):
+    """Anything that the user can understand and act on."""
+
+    exit_code = 1
+
+
+class NoKnowledgeBase(VouchError):
+    """No `.vouch` folder serves this place."""
+
+    exit_code = 2
+
+
+class NotFound(VouchError):
+    """An id names nothing, or more than one thing."""
+
+
+class Refused(VouchError):
+    """A rule forbids the request. Nothing was written."""
+
+
+class BadFile(VouchError):
+    """A file cannot be read as what it should be."""
+
+    def __init__(self, path: str | os.PathLike[str], cause: str) -> None:
+        super().__init__(os.fspath(path), cause)
+        self.path = os.fspath(path)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
+
+
+class VouchWarning(UserWarning):
+    """Something the user must hear of, though the work went on. Raised with `warnings.warn`."""
+
+
+def explain(error: BaseException) -> str:
+    """One line for an error of ours or of the operating system."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

@@ -1,0 +1,1 @@
+"""Files, caches and the audit log: what every part of the core stores things with."""

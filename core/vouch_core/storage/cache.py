@@ -1,0 +1,199 @@
+"""A disposable SQLite cache of parsed files, checked against the files on every use."""
+
+import marshal
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from vouch_core import userdirs
+
+T = TypeVar("T")
+Stamp = tuple[int, int, int, int]
+
+_SCHEMA = "CREATE TABLE folders(key TEXT PRIMARY KEY, stamps BLOB); CREATE TABLE owner(path TEXT);"
+_UNTRUSTED: Stamp = (0, 0, 0, 0)
+# A file can change again within one tick of the file system's clock and keep its stamp.
+_FINE_TICK_NS = 25_000_000
+_COARSE_TICK_NS = 2_000_000_000
+
+
+def stamp_of(path: str | Path, dir_fd: int | None = None) -> Stamp | None:
+    """What changes whenever a file does, even if its modification time is set back."""
+    try:
+        status = os.stat(path, dir_fd=dir_fd)
+    except OSError:
+        return None
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def scan(folder: Path, suffix: str) -> dict[str, Stamp]:
+    """Stamps by name, for names ending in `suffix`. A suffix like `/meta.yaml` looks in folders."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    except FileNotFoundError:
+        return {}
+    try:
+        names = os.listdir(descriptor)
+        if suffix.startswith("/"):
+            names = [name + suffix for name in names if name[0] != "."]
+        else:
+            names = [name for name in names if name.endswith(suffix)]
+        stat = os.stat
+        try:
+            # Inline, because this loop is most of a warm command's time.
+            return {
+                name: (s.st_ctime_ns, s.st_mtime_ns, s.st_size, s.st_ino)
+                for name in names
+                for s in [stat(name, dir_fd=descriptor)]
+            }
+        except OSError:
+            # An entry that cannot be stamped still goes to the reader, which says why.
+            return {name: stamp_of(name, descriptor) or (1, 0, 0, 0) for name in names}
+    finally:
+        os.close(descriptor)
+
+
+def settled(stamp: Stamp, scanned_ns: int) -> bool:
+    """Whether any later change to the file is sure to change its stamp."""
+    tick = _FINE_TICK_NS if stamp[0] % 1_000_000_000 else _COARSE_TICK_NS
+    return abs(scanned_ns - stamp[0]) > tick
+
+
+class Cache:
+    """One database per folder and purpose, in the user's cache directory.
+
+    `name` should carry a version, so that a change of `schema` starts a new file. Each thread
+    gets its own connection, and readers never wait for a writer.
+    """
+
+    def __init__(self, owner: Path, name: str, schema: str) -> None:
+        self._owner = owner
+        self._schema = _SCHEMA + schema
+        self._local = threading.local()
+        self._generation = 0
+        self.path = userdirs.cache_dir() / f"{userdirs.key_for(owner)}-{name}.db"
+
+    @property
+    def db(self) -> sqlite3.Connection:
+        if getattr(self._local, "generation", None) != self._generation:
+            self._local.db = self._open()
+            self._local.generation = self._generation
+        connection: sqlite3.Connection = self._local.db
+        return connection
+
+    def heal(self, work: Callable[[], T]) -> T:
+        """Run `work`; if the database proves damaged or full, start a new one and run it again."""
+        for in_memory in (False, True):
+            try:
+                return work()
+            except sqlite3.DatabaseError:
+                self.discard()
+                if in_memory:
+                    self._local.db = self._connect(":memory:")
+                    self._local.generation = self._generation
+        return work()
+
+    def discard(self) -> None:
+        _remove(self.path)
+        self._generation += 1
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        db = self.db
+        db.execute("BEGIN IMMEDIATE")
+        with db:
+            yield db
+
+    def sync(
+        self,
+        key: str,
+        folder: Path,
+        suffix: str,
+        update: Callable[[sqlite3.Connection, list[str], list[str]], None],
+    ) -> bool:
+        """Call `update(db, changed, removed)` with the names that differ since the last sync."""
+        started = time.time_ns()
+        found = scan(folder, suffix)
+        stored = self._stored(key)
+        # Version 2 has no back-references, so equal stamps give equal bytes.
+        if marshal.dumps(found, 2) == stored:
+            return False
+        with self.writing() as db:
+            if (latest := self._stored(key)) != stored:
+                # Another process got here first, perhaps with a later view than ours.
+                started, found = time.time_ns(), scan(folder, suffix)
+            known = _unpack(latest)
+            changed = [name for name, stamp in found.items() if known.get(name) != stamp]
+            removed = [name for name in known if name not in found]
+            update(db, changed, removed)
+            for name in changed:
+                if not settled(found[name], started):
+                    found[name] = _UNTRUSTED
+            db.execute("REPLACE INTO folders VALUES (?, ?)", (key, marshal.dumps(found, 2)))
+        return bool(changed or removed)
+
+    def _stored(self, key: str) -> bytes | None:
+        row = self.db.execute("SELECT stamps FROM folders WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def _open(self) -> sqlite3.Connection:
+        try:
+            if not self.path.exists():
+                self._create()
+            return self._connect(str(self.path))
+        except (OSError, sqlite3.OperationalError):
+            # With no writable cache directory every command still works, only slower.
+            return self._connect(":memory:")
+
+    def _create(self) -> None:
+        """Build the database aside and link it in, so that no process sees it half made."""
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _prune(self.path.parent)
+        scratch = self.path.with_suffix(f".{os.urandom(4).hex()}")
+        try:
+            scratch.touch(mode=0o600)
+            db = sqlite3.connect(scratch, isolation_level=None)
+            db.executescript(f"PRAGMA synchronous=OFF; BEGIN; {self._schema}; COMMIT;")
+            db.execute("INSERT INTO owner VALUES (?)", (os.fsencode(self._owner),))
+            db.execute("PRAGMA journal_mode=WAL")
+            db.close()
+            with suppress(FileExistsError):
+                os.link(scratch, self.path)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+    def _connect(self, target: str) -> sqlite3.Connection:
+        db = sqlite3.connect(target, timeout=300, isolation_level=None, check_same_thread=False)
+        db.executescript("PRAGMA synchronous=NORMAL; PRAGMA secure_delete=FAST;")
+        if target == ":memory:":
+            db.executescript(self._schema)
+        return db
+
+
+def _unpack(stamps: bytes | None) -> dict[str, Any]:
+    try:
+        return dict(marshal.loads(stamps)) if stamps else {}
+    except (ValueError, EOFError, TypeError) as error:
+        raise sqlite3.DatabaseError("damaged stamps") from error
+
+
+def _remove(path: Path) -> None:
+    for ending in ("", "-wal", "-shm"):
+        with suppress(OSError):
+            os.unlink(f"{path}{ending}")
+
+
+def _prune(folder: Path) -> None:
+    """Drop the caches of folders that no longer exist: they hold copies of deleted text."""
+    for path in folder.glob("*.db"):
+        with suppress(sqlite3.Error):
+            db = sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)
+            owners = db.execute("SELECT path FROM owner").fetchall()
+            db.close()
+            if owners and not os.path.exists(owners[0][0]):
+                _remove(path)

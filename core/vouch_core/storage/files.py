@@ -1,0 +1,74 @@
+"""Bounded reads and atomic writes."""
+
+import os
+import stat
+from pathlib import Path
+
+from vouch_core.errors import BadFile
+
+MIB = 1024 * 1024
+
+
+def read_bytes(path: str | Path, limit: int) -> bytes:
+    """The bytes of a regular file of at most `limit` bytes. Raises `BadFile`."""
+    try:
+        # Without O_NONBLOCK, opening a named pipe would wait for ever.
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                raise BadFile(path, "not a regular file")
+            if status.st_size > limit:
+                raise BadFile(path, f"{status.st_size:,} bytes is over the limit of {limit:,}")
+            return file.readall()
+    except OSError as error:
+        raise BadFile(path, error.strerror or str(error)) from error
+
+
+def decode(data: bytes, path: str | Path) -> str:
+    """UTF-8 text, less any byte-order mark. Raises `BadFile`."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise BadFile(path, f"not UTF-8 at byte {error.start}; save it as UTF-8") from error
+
+
+def read_text(path: str | Path, limit: int) -> str:
+    return decode(read_bytes(path, limit), path)
+
+
+def inside(root: Path, relative: str) -> Path:
+    """`root / relative`, refused if `..` or a link leads it out of `root`."""
+    path = root / relative
+    if not os.path.realpath(path).startswith(os.path.realpath(root) + os.sep):
+        raise BadFile(path, f"leads outside {root}")
+    return path
+
+
+def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Replace `path` whole or not at all. `private` makes it readable by its owner alone."""
+    path.parent.mkdir(mode=0o700 if private else 0o777, parents=True, exist_ok=True)
+    scratch = path.with_name(f".{os.urandom(6).hex()}.tmp")
+    try:
+        descriptor = os.open(
+            scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666
+        )
+        with open(descriptor, "wb") as file:
+            if not private and path.exists():
+                os.fchmod(descriptor, stat.S_IMODE(path.stat().st_mode))
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(scratch, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def sync_to_disk(path: str | Path) -> None:
+    """Make a file, or a folder's list of names, survive a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

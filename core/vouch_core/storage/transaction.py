@@ -1,0 +1,243 @@
+"""Change files and append to the audit log as one step that survives a kill at any instant.
+
+New contents go to scratch files, and a journal lists where they belong. Appending the events is
+the commit point; the scratch files are then renamed into place. Whoever finds a journal finishes
+it if its events reached the log, and otherwise drops it.
+"""
+
+import fcntl
+import json
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from vouch_core.errors import BadFile, VouchError, VouchWarning, explain
+from vouch_core.storage import audit, jsonio
+from vouch_core.storage.cache import stamp_of
+from vouch_core.storage.files import MIB, inside, sync_to_disk, write_atomically
+
+PRIVATE_FOLDER = ".tui"
+_JOURNAL = f"{PRIVATE_FOLDER}/journal.json"
+_SCRATCH = f"{PRIVATE_FOLDER}/scratch"
+_VERSION = 1
+
+
+class Transaction:
+    """What to write. Paths are relative to the store, and nothing happens before the commit."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, bytes | None] = {}
+        self.private: set[str] = set()
+        self.events: list[audit.Event] = []
+
+    def write(self, path: str, data: bytes, *, private: bool = False) -> None:
+        self.files[path] = data
+        if private:
+            self.private.add(path)
+
+    def remove(self, path: str) -> None:
+        self.files[path] = None
+
+    def log(self, event: audit.Event) -> None:
+        self.events.append(event)
+
+
+@contextmanager
+def locked(root: Path) -> Iterator[None]:
+    """Hold vouch's own lock, with any interrupted write settled first. Not re-entrant."""
+    try:
+        lock = os.open(root / audit.LOCK_NAME, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    except OSError as error:
+        raise VouchError(f"cannot write to {root}: {error.strerror}") from error
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if (root / _JOURNAL).exists():
+            _recover(root)
+        yield
+    finally:
+        os.close(lock)
+
+
+@contextmanager
+def transaction(root: Path) -> Iterator[Transaction]:
+    """Lock the store, let the block read it and say what to write, then write all or nothing."""
+    with locked(root):
+        changes = Transaction()
+        yield changes
+        commit(root, changes)
+
+
+def settle(root: Path) -> None:
+    """Before reading: wait for a write that is under way, or finish one that was interrupted."""
+    if (root / _JOURNAL).exists():
+        try:
+            with locked(root):
+                pass
+        except (VouchError, OSError) as error:
+            message = f"an interrupted write is not finished: {explain(error)}"
+            warnings.warn(message, VouchWarning, stacklevel=2)
+
+
+def private_folder(root: Path) -> Path:
+    """The store's folder for our own working files, which keeps itself out of git."""
+    folder = inside(root, PRIVATE_FOLDER)
+    if not (folder / ".gitignore").exists():
+        write_atomically(folder / ".gitignore", b"*\n")
+    return folder
+
+
+def commit(root: Path, changes: Transaction) -> None:
+    """Write `changes`. The caller holds the lock."""
+    if not changes.files and not changes.events:
+        return
+    log = inside(root, audit.LOG_NAME)
+    try:
+        journal = _prepare(root, changes)
+        try:
+            _append(log, journal["lines"].encode())
+        except OSError:
+            if log.exists():
+                os.truncate(log, journal["offset"])
+            raise
+    except OSError as error:
+        _drop_journal(root)
+        raise VouchError(f"nothing was written to {root}: {explain(error)}") from error
+    try:
+        _finish(root, journal["files"])
+    except OSError as error:
+        cause = explain(error)
+        raise VouchError(f"{cause}; mend that, and the next command finishes the write") from error
+
+
+def _prepare(root: Path, changes: Transaction) -> dict[str, Any]:
+    private_folder(root)
+    scratch = inside(root, _SCRATCH)
+    scratch.mkdir(exist_ok=True)
+    _drop_journal(root)
+    for folder in {os.path.dirname(path) for path in changes.files} - {""}:
+        inside(root, folder).mkdir(parents=True, exist_ok=True)
+        if not os.access(root / folder, os.W_OK):
+            raise PermissionError(f"{root / folder} is read-only")
+    files = []
+    for number, (path, data) in enumerate(changes.files.items()):
+        if data is not None:
+            mode = 0o600 if path in changes.private else 0o666
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+            with open(os.open(f"{scratch}/{number}", flags, mode), "wb") as file:
+                file.write(data)
+        files.append({"path": path, "remove": data is None, "was": _version(f"{root}/{path}")})
+    # After all the writes, so that the file system can flush them together.
+    for name in os.listdir(scratch):
+        sync_to_disk(f"{scratch}/{name}")
+    sync_to_disk(scratch)
+    log = root / audit.LOG_NAME
+    journal = {
+        "version": _VERSION,
+        "offset": log.stat().st_size if log.exists() else 0,
+        "lines": _next_lines(root, changes.events).decode(),
+        "files": files,
+    }
+    write_atomically(root / _JOURNAL, json.dumps(journal).encode())
+    sync_to_disk(root / PRIVATE_FOLDER)
+    return journal
+
+
+def _version(path: str) -> list[int] | None:
+    """Modification time and size, which also survive a move or a faithful copy of the store."""
+    stamp = stamp_of(path)
+    return None if stamp is None else list(stamp[1:3])
+
+
+def _next_lines(root: Path, events: list[audit.Event]) -> bytes:
+    log = root / audit.LOG_NAME
+    lines = audit.chained(events, audit.last_hash(root))
+    if not lines or not log.exists() or not log.stat().st_size:
+        return lines
+    with log.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        if file.read() == b"\n":
+            return lines
+    if audit.parse_line(next(audit.lines_backwards(root), b"{}")) is None:
+        message = f"{log}: the last line is torn; it is kept, and the chain goes on after it"
+        warnings.warn(message, VouchWarning, stacklevel=2)
+    return b"\n" + lines
+
+
+def _append(log: Path, lines: bytes) -> None:
+    with log.open("ab") as file:
+        file.write(lines)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _finish(root: Path, files: list[dict[str, Any]]) -> None:
+    for number, entry in enumerate(files):
+        target, scratch = f"{root}/{entry['path']}", f"{root}/{_SCRATCH}/{number}"
+        if not os.path.lexists(target if entry["remove"] else scratch):
+            continue
+        if _version(target) != entry["was"]:
+            _keep_newer(root, target, None if entry["remove"] else scratch)
+        elif entry["remove"]:
+            os.unlink(target)
+        else:
+            os.replace(scratch, target)
+    for folder in {os.path.dirname(entry["path"]) for entry in files}:
+        sync_to_disk(root / folder)
+    _drop_journal(root)
+
+
+def _keep_newer(root: Path, target: str, scratch: str | None) -> None:
+    message = f"{target} changed during an interrupted write and is left as it is"
+    if scratch:
+        aside = root / PRIVATE_FOLDER / f"unwritten-{os.urandom(4).hex()}-{Path(target).name[-99:]}"
+        os.replace(scratch, aside)
+        message += f"; what was to be written is in {aside}"
+    warnings.warn(message, VouchWarning, stacklevel=2)
+
+
+def _drop_journal(root: Path) -> None:
+    inside(root, _JOURNAL).unlink(missing_ok=True)
+    for leftover in inside(root, _SCRATCH).glob("*"):
+        leftover.unlink()
+
+
+def _recover(root: Path) -> None:
+    offset, lines, files = _read_journal(root)
+    log = inside(root, audit.LOG_NAME)
+    tail = b""
+    if log.exists():
+        with log.open("rb") as file:
+            file.seek(offset)
+            tail = file.read()
+    logged = {event.get("id") for line in tail.splitlines() if (event := audit.parse_line(line))}
+    events = [event for line in lines.splitlines() if (event := audit.parse_line(line))]
+    missing = [event for event in events if event.get("id") not in logged]
+    if tail and tail != lines and lines.startswith(tail):
+        os.truncate(log, offset)
+        _drop_journal(root)
+    elif events and len(missing) == len(events):
+        _drop_journal(root)
+    else:
+        # Events are missing only if vouch appended after ours were cut short.
+        _append(log, _next_lines(root, missing))
+        for entry in files:
+            inside(root, entry["path"]).parent.mkdir(parents=True, exist_ok=True)
+        _finish(root, files)
+
+
+def _read_journal(root: Path) -> tuple[int, bytes, list[dict[str, Any]]]:
+    path = inside(root, _JOURNAL)
+    journal = jsonio.read(path, 1024 * MIB)
+    try:
+        if journal["version"] != _VERSION:
+            raise BadFile(path, "written by a newer vouch-tui; upgrade to finish that write")
+        files = [
+            {"path": str(entry["path"]), "remove": entry["remove"], "was": entry["was"]}
+            for entry in journal["files"]
+        ]
+        return int(journal["offset"]), journal["lines"].encode(), files
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise BadFile(path, "not a journal of ours; delete it") from error

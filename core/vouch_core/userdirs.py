@@ -1,0 +1,28 @@
+"""Where one user's own files live: always outside any repository."""
+
+import os
+import zlib
+from pathlib import Path
+
+import platformdirs
+
+_APP = "vouch-tui"
+
+
+def cache_dir() -> Path:
+    return platformdirs.user_cache_path(_APP)
+
+
+def state_dir() -> Path:
+    return platformdirs.user_state_path(_APP)
+
+
+def config_dir() -> Path:
+    return platformdirs.user_config_path(_APP)
+
+
+def key_for(folder: Path) -> str:
+    """A file name that stands for `folder`."""
+    raw = os.fsencode(folder)
+    # zlib, because importing hashlib costs every command milliseconds.
+    return f"{zlib.crc32(raw):08x}{zlib.crc32(raw[::-1]):08x}{zlib.adler32(raw):08x}"
