@@ -1,0 +1,1 @@
+"""Clients for the services that a user may point us at. Nothing here runs unless asked."""
