@@ -1,10 +1,12 @@
-"""The time, read in one place so that the demo and tests can set it."""
+"""The time and fresh ids, read in one place so that the demo and tests can fix them."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
 _fixed: list[datetime] = []
+_seeded: list[Callable[[int], bytes]] = []
 
 
 def now() -> datetime:
@@ -19,6 +21,23 @@ def fixed_at(moment: datetime) -> Iterator[None]:
         yield
     finally:
         _fixed.pop()
+
+
+def random_hex(digits: int) -> str:
+    """For ids only: under `seeded_ids` it is predictable."""
+    return (_seeded[-1] if _seeded else os.urandom)(digits // 2).hex()
+
+
+@contextmanager
+def seeded_ids(seed: int) -> Iterator[None]:
+    """Make `random_hex` repeatable until the block ends."""
+    import random
+
+    _seeded.append(random.Random(seed).randbytes)
+    try:
+        yield
+    finally:
+        _seeded.pop()
 
 
 def stamp(moment: datetime | None = None) -> str:

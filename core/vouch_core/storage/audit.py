@@ -1,7 +1,6 @@
 """vouch's hash-chained audit log: one JSON event a line."""
 
 import json
-import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -33,7 +32,7 @@ def new_event(
         "data": data or {},
         "dry_run": False,
         "event": name,
-        "id": os.urandom(16).hex(),
+        "id": clock.random_hex(32),
         "kb_id": kb_id,
         "object_ids": list(object_ids),
         "reversible": reversible,

@@ -39,14 +39,20 @@ def load(data: bytes | str, path: str | Path) -> Any:
         raise BadFile(path, _cause(error, data)) from None
 
 
-def dump(value: object) -> str:
-    """Block YAML with keys in their given order, as vouch writes it."""
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+def dump(value: object, *, readable: bool = False) -> str:
+    """Block YAML with keys in their given order. `readable` leaves line breaks unescaped."""
+    dumper = _ReadableDumper if readable else _Dumper
+    return yaml.dump(value, Dumper=dumper, sort_keys=False, allow_unicode=True)
 
 
 class _Dumper(yaml.CSafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
+
+
+class _ReadableDumper(_Dumper):
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
 def _cause(error: Exception, data: bytes | str) -> str:
@@ -59,7 +65,7 @@ def _cause(error: Exception, data: bytes | str) -> str:
 
 @lru_cache(maxsize=4096)
 def _scalar(text: str, tag: str | None) -> Any:
-    tag = tag or _SCALARS.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+    tag = tag or _SCALARS.resolve(yaml.ScalarNode, text, (True, False))
     if tag in _TEXTUAL:
         return text
     if tag not in _TYPED:

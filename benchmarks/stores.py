@@ -1,0 +1,141 @@
+"""Seeded, lifelike knowledge bases of any size. All their text is invented."""
+
+import random
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from vouch_core import clock
+from vouch_core.kb import gate, lifecycle, propose, statedb
+from vouch_core.kb.draft import Draft
+from vouch_core.kb.records import CLAIM_TYPES
+from vouch_core.kb.setup import initialise
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.staging import Step
+from vouch_core.storage import audit
+
+_PARTS = """pool router parser scheduler cache client server exporter importer gateway worker queue
+index planner resolver loader linter formatter migrator sampler tracer signer uploader watcher
+compiler allocator throttle ledger mailer renderer crawler balancer registry notifier archiver"""
+_AREAS = """billing auth search storage metrics payments deploy release docs network session report
+webhook tenant audit backup invoice catalog shipping profile upload admin mobile analytics"""
+_NOUNS = """timeout retry header token schema fixture socket cursor batch lock snapshot manifest
+checksum quota deadline payload certificate migration changelog benchmark flag replica shard lease
+digest cookie buffer locale template backlog heartbeat watermark partition credential sandbox"""
+_VERBS = """validates drops retries rewrites caches rejects logs batches signs compresses expires
+merges splits rotates streams queues audits masks sorts pins"""
+_SHAPES = (
+    "The {area} {part} {verb} each {noun} before the {other} is {done}.",
+    "{Area} {part} needs {tool} {version} or later because of the {noun} {other} change.",
+    "Run `make {area}-{noun}` after editing {area}/{part}_{other}.go, or CI fails.",
+    "Never let the {part} hold a {noun} across a {other}; {area} incident {number} began that way.",
+    "The {noun} limit of the {area} {part} is {number} per {unit}, set in {other}.yaml.",
+    "Maintainers of {area} prefer small PRs to the {part}, each with a {noun} test and a {other}.",
+    "When the {other} is {done}, the {part} {verb} the {area} {noun} within {number} ms.",
+    "Issue {number} showed that the {part} {verb} a stale {noun} if {area} {other}s overlap.",
+)
+_AGENTS = ("claude-code", "codex-example", "aider-example")
+_REVIEWERS = ("alice-example", "blake-example")
+_CHUNK = 1000
+
+
+def sentence(rng: random.Random) -> str:
+    area = rng.choice(_AREAS.split())
+    noun, other = rng.sample(_NOUNS.split(), 2)
+    return rng.choice(_SHAPES).format(
+        area=area,
+        Area=area.title(),
+        part=rng.choice(_PARTS.split()),
+        noun=noun,
+        other=other,
+        verb=rng.choice(_VERBS.split()),
+        done=rng.choice(("closed", "flushed", "renewed", "replayed", "deleted", "published")),
+        tool=rng.choice(("Go", "Node", "Postgres", "Redis", "protoc", "Terraform")),
+        version=f"{rng.randint(1, 20)}.{rng.randint(0, 30)}",
+        number=rng.randint(2, 9000),
+        unit=rng.choice(("second", "minute", "tenant", "request")),
+    )
+
+
+def generate(project: Path, claims: int, seed: int = 0) -> KnowledgeBase:
+    """A store with `claims` approved claims, a tenth as many pending and a fiftieth in pages."""
+    with clock.seeded_ids(seed):
+        return _Generator(project, claims, seed).run()
+
+
+class _Generator:
+    """Goes through the real gate, but saves without the transaction's flushes to disk."""
+
+    def __init__(self, project: Path, claims: int, seed: int) -> None:
+        self.rng = random.Random(seed)
+        self.kb, _ = initialise(project, actor=_REVIEWERS[0])
+        self.claims = claims
+        self.moment = datetime.now(UTC) - timedelta(days=300)
+        self.tick = timedelta(days=295) / (claims * 1.1)
+        self.said: set[str] = set()
+        self.live: list[str] = []
+
+    def run(self) -> KnowledgeBase:
+        for total, decided in ((self.claims - 1, True), (self.claims // 10, False)):
+            for start in range(0, total, _CHUNK):
+                draft = Draft(self.kb, self.rng.choice(_REVIEWERS))
+                for first in range(start, min(start + _CHUNK, total), 50):
+                    self._session(draft, min(50, total - first), decided)
+                self._save(draft)
+        statedb.rebuild(self.kb)
+        return self.kb
+
+    def _session(self, draft: Draft, size: int, decided: bool) -> None:
+        texts = [self._fresh_sentence() for _ in range(size)]
+        notes = self.kb.project_dir / "notes" / f"{clock.random_hex(8)}.md"
+        notes.parent.mkdir(exist_ok=True)
+        notes.write_text("# Notes\n\n" + "\n".join(texts) + "\n")
+        source = propose.add_source(draft, notes.read_bytes(), str(notes), title=notes.name)
+        who = {"actor": self.rng.choice(_AGENTS), "session_id": clock.random_hex(16)}
+        for text in texts:
+            self.moment += self.tick
+            with clock.fixed_at(self.moment):
+                self._claim(draft, text, source.id, who, decided)
+        if decided:
+            body = "## observations\n" + "".join(f"- {text}\n" for text in texts[:12])
+            page = {"title": f"session: {texts[0][:64]}", "type": "session", "body": body}
+            with clock.fixed_at(self.moment):
+                filed = propose.file(draft, "page", page, **who)
+                gate.approve(draft, Step("approve", filed.id, {"page": "keep-both"}))
+
+    def _claim(self, draft: Draft, text: str, source: str, who: dict, decided: bool) -> None:
+        rng = self.rng
+        cited = propose.add_receipt(draft, source, text).id if rng.random() < 0.05 else source
+        payload = {
+            "text": text,
+            "type": rng.choice(CLAIM_TYPES),
+            "confidence": round(rng.uniform(0.5, 1), 2),
+            "evidence": [cited],
+            "tags": rng.sample(_AREAS.split(), rng.randint(0, 2)),
+        }
+        filed = propose.file(draft, "claim", payload, **who)
+        if not decided:
+            return
+        new = gate.approve(draft, Step("approve", filed.id)).ref.id
+        if self.live and rng.random() < 0.04:
+            old = self.live.pop(rng.randrange(len(self.live)))
+            lifecycle.supersede(draft, Step("supersede", old, {"by": new}))
+        self.live.append(new)
+        if rng.random() < 0.05:
+            noise = propose.file(draft, "claim", payload | {"text": self._fresh_sentence()}, **who)
+            gate.reject(draft, Step("reject", noise.id, {"reason": "not in the source"}))
+
+    def _fresh_sentence(self) -> str:
+        while (text := sentence(self.rng)) in self.said:
+            pass
+        self.said.add(text)
+        return text
+
+    def _save(self, draft: Draft) -> None:
+        root = self.kb.root
+        for name, data in draft.files.items():
+            if data is not None:
+                (root / name).parent.mkdir(exist_ok=True)
+                (root / name).write_bytes(data)
+        lines = audit.chained(draft.events, audit.last_hash(root))
+        with (root / audit.LOG_NAME).open("ab") as log:
+            log.write(lines)

@@ -1,0 +1,104 @@
+"""`init`, `status`, `audit` and `source`."""
+
+from pathlib import Path
+
+import click
+
+from vouch_core.cli.common import TRUST, json_option, report_problems
+from vouch_core.cli.output import note, say, say_json
+from vouch_core.kb import overview
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.text import one_line, plural
+
+
+@click.command()
+@click.option(
+    "--path", type=click.Path(file_okay=False, path_type=Path), default=".", help="The project."
+)
+@click.option("--template", type=click.Choice(["starter"]), default="starter", hidden=True)
+def init(path: Path, template: str) -> None:
+    """Create a knowledge base, with auto-approval off.
+
+    On an existing one, add only what is missing: folders and git rules.
+    """
+    from vouch_core.kb.setup import STARTER_CLAIM, initialise
+
+    kb, is_new = initialise(path)
+    say(f"Initialised KB at {kb.root}")
+    say(f"Seeded starter claim: {STARTER_CLAIM}" if is_new else "Its records are unchanged.")
+    note("Next: `vouch-tui install-mcp claude-code` wires an agent in; `vouch-tui` reviews.")
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Count records, pending proposals and audit events."""
+    kb = KnowledgeBase.open()
+    counts, config = overview.counts(kb), kb.config
+    events, indexed = overview.count_events(kb), (kb.root / "state.db").exists()
+    report_problems(kb, *overview.COUNTED)
+    names = {"entity": "entities", "evidence": "evidence", "proposal": "pending_proposals"}
+    if as_json:
+        where = {"kb_dir": str(kb.root), "kb_id": config.kb_id, "kb_name": config.kb_name}
+        totals = {names.get(kind, f"{kind}s"): count for kind, count in counts.items()}
+        say_json({**TRUST, **where, **totals, "audit_events": events, "index_present": indexed})
+        return
+    durable = [plural(counts[kind], kind, names.get(kind)) for kind in overview.COUNTED[:5]]
+    say(f"KB at {kb.root}")
+    if config.kb_id:
+        say(f"  kb:      {config.kb_name or kb.name} ({config.kb_id})")
+    say(f"  durable: {'  •  '.join(durable)}")
+    say(f"  pending: {plural(counts['proposal'], 'proposal')}")
+    say(f"  audit:   {plural(events, 'event')}  •  index: {'present' if indexed else 'missing'}")
+
+
+@click.command()
+@click.option("--tail", default=20, show_default=True, help="How many events; 0 for all.")
+@click.option("--project", help="Show what this project may see.")
+@click.option("--agent", help="Show what this agent may see.")
+@json_option
+def audit(tail: int, project: str | None, agent: str | None, as_json: bool) -> None:
+    """Print the end of the audit log."""
+    kb = KnowledgeBase.open()
+    viewer = kb.viewer(project, agent)
+    events, unreadable = overview.latest_events(kb, viewer, tail)
+    if unreadable:
+        note(f"Warning: {plural(unreadable, 'line')} of the log unreadable; see `vouch-tui doctor`")
+    if as_json:
+        say_json({**TRUST, "events": events, "viewer": viewer._asdict()})
+        return
+    for event in events:
+        when, name, actor = (one_line(str(event.get(k))) for k in ("created_at", "event", "actor"))
+        say(f"{when}  {name:<30}  by {actor}  objects={event.get('object_ids')}")
+
+
+@click.group()
+def source() -> None:
+    """Register and list the sources that claims cite."""
+
+
+@source.command()
+@click.argument("path", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--title", help="Default: the file's name.")
+@click.option("--url", help="Where the file came from.")
+@click.option("--type", "source_type", default="file", show_default=True)
+def add(path: Path, title: str | None, url: str | None, source_type: str) -> None:
+    """Keep a copy of a file as a source, and print its id."""
+    from vouch_core.kb.propose import add_file
+
+    say(add_file(KnowledgeBase.open(), path, title=title, url=url, source_type=source_type).id)
+
+
+@source.command("list")
+@json_option
+def list_sources(as_json: bool) -> None:
+    """List the sources."""
+    from vouch_core.kb.records import Source, to_dict
+
+    kb = KnowledgeBase.open()
+    sources = list(kb.records(Source))
+    report_problems(kb, "source")
+    if as_json:
+        say_json([to_dict(one) for one in sources])
+    elif sources:
+        say("\n".join(f"{one.id}   {one_line(one.headline)}" for one in sources))

@@ -1,0 +1,71 @@
+"""Where each kind of record lives, and which ids may become file names."""
+
+from typing import Literal, NamedTuple
+
+from vouch_core.errors import Refused
+
+Kind = Literal[
+    "claim", "page", "entity", "relation", "source", "evidence", "session", "proposal", "decision"
+]
+
+# Folder and file ending. A "decision" is a proposal that has been approved or rejected.
+PLACES: dict[Kind, tuple[str, str]] = {
+    "claim": ("claims", ".yaml"),
+    "page": ("pages", ".md"),
+    "entity": ("entities", ".yaml"),
+    "relation": ("relations", ".yaml"),
+    "source": ("sources", "/meta.yaml"),
+    "evidence": ("evidence", ".yaml"),
+    "session": ("sessions", ".yaml"),
+    "proposal": ("proposed", ".yaml"),
+    "decision": ("decided", ".yaml"),
+}
+KINDS = tuple(PLACES)
+# What a relation may join, and what a page's `[[link]]` may name.
+NODE_KINDS: tuple[Kind, ...] = ("claim", "page", "entity", "source")
+RETIRED = ("superseded", "archived", "redacted")
+
+SLUG_LENGTH = 60
+MAX_ID_BYTES = 250
+
+
+class Ref(NamedTuple):
+    kind: Kind
+    id: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}/{self.id}"
+
+
+def is_safe_id(record_id: str) -> bool:
+    return (
+        record_id.isprintable()
+        and record_id[:1] not in ("", ".")
+        and "/" not in record_id
+        and "\\" not in record_id
+        and len(record_id.encode()) <= MAX_ID_BYTES
+    )
+
+
+def path_of(kind: Kind, record_id: str) -> str:
+    """The record's file, relative to the store."""
+    if not is_safe_id(record_id):
+        raise Refused(f"{record_id[:80]!r} cannot be an id: it is not a plain file name")
+    folder, ending = PLACES[kind]
+    return f"{folder}/{record_id}{ending}"
+
+
+def content_path(source_id: str) -> str:
+    return path_of("source", source_id).removesuffix("meta.yaml") + "content"
+
+
+def slug(text: str) -> str:
+    """The id that vouch derives from a text. It is cut last, so it may end in a dash."""
+    words = "".join(letter if letter.isalnum() else " " for letter in text.lower()).split()
+    return "-".join(words)[:SLUG_LENGTH] or "untitled"
+
+
+def numbered(base: str, number: int) -> str:
+    """`base`, then `base-2`, `base-3` and so on, within a slug's length."""
+    ending = f"-{number}"
+    return base if number == 1 else base[: SLUG_LENGTH - len(ending)].rstrip("-") + ending

@@ -1,0 +1,143 @@
+"""What a proposal's payload would become, and whether that is allowed to exist."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import count
+from typing import Any, TypeVar, cast
+
+from vouch_core import secrets
+from vouch_core.errors import BadFile, NotFound, Refused
+from vouch_core.kb import pagekinds
+from vouch_core.kb.draft import Draft
+from vouch_core.kb.layout import NODE_KINDS, Kind, Ref, numbered, path_of, slug
+from vouch_core.kb.records import TYPES, Claim, Entity, Page, Record, Relation, from_dict
+from vouch_core.kb.validation import Invalid, validate
+
+R = TypeVar("R", bound=Record)
+
+# All that a proposer may set. Status, approver and links to other claims are the gate's.
+FIELDS: dict[Kind, tuple[str, ...]] = {
+    "claim": ("id", "text", "type", "confidence", "evidence", "entities", "tags", "scope"),
+    "page": (
+        *("id", "title", "body", "type", "claims", "entities", "sources", "tags", "metadata"),
+        "scope",
+    ),
+    "entity": ("id", "name", "type", "aliases", "description"),
+    "relation": ("id", "source", "relation", "target", "confidence", "evidence"),
+}
+_CITABLE: tuple[Kind, ...] = ("source", "evidence")
+_DELETABLE_THROUGH = {
+    "claim": ("claims", "supersedes", "superseded_by", "contradicts", "source", "target"),
+    "page": ("page", "source", "target"),
+    "entity": ("entities", "source", "target"),
+    "relation": (),
+}
+
+
+def default_id(kind: str, payload: Mapping[str, Any]) -> str:
+    """vouch's slug, except that a credential never becomes part of a file name."""
+    parts = {"claim": ["text"], "page": ["title"], "entity": ["name"]}.get(kind)
+    words = "--".join(str(payload.get(name)) for name in parts or ["source", "relation", "target"])
+    return slug(secrets.mask(words))
+
+
+def build(kind: Kind, payload: Mapping[str, Any], now: str) -> Record:
+    """The record that the payload describes. Raises `Invalid`."""
+    given = {name: payload[name] for name in FIELDS[kind] if name in payload}
+    given["id"] = given.get("id") or default_id(kind, payload)
+    try:
+        data, _ = validate(TYPES[kind], given, now)
+    except Invalid as error:
+        raise Invalid(f"invalid {kind}: {error}") from None
+    record: Record = from_dict(TYPES[kind], data)
+    path_of(*record.ref)
+    if not record.headline.strip():
+        raise Invalid(f"invalid {kind}: its {FIELDS[kind][1]} is empty")
+    return record
+
+
+def check_references(draft: Draft, record: Record) -> None:
+    if isinstance(record, Claim):
+        _require(draft, record.evidence, _CITABLE)
+        _require(draft, record.entities, ("entity",))
+    elif isinstance(record, Page):
+        _require(draft, record.claims, ("claim",))
+        _require(draft, record.entities, ("entity",))
+        _require(draft, record.sources, ("source",))
+        pagekinds.check(draft.config, record)
+    elif isinstance(record, Relation):
+        _require(draft, (record.source, record.target), NODE_KINDS)
+        _require(draft, record.evidence, _CITABLE)
+
+
+def find_place(draft: Draft, record: R) -> tuple[R, bool]:
+    """`record` under the first id that is free or holds the same thing, and which of the two."""
+    for number in count(1):
+        placed = replace(record, id=numbered(record.id, number))
+        if not draft.exists(*placed.ref):
+            return placed, False
+        if _says_the_same(draft, placed):
+            return placed, True
+    raise AssertionError
+
+
+def deletion_target(draft: Draft, payload: Mapping[str, Any]) -> Record:
+    """The record that a delete proposal names, as it is now."""
+    kind, target_id = payload.get("target_kind"), payload.get("id")
+    if not isinstance(kind, str) or kind not in _DELETABLE_THROUGH:
+        raise Invalid(f"invalid delete: cannot delete a {kind!r:.40}")
+    if (target := draft.read(Ref(cast(Kind, kind), str(target_id)))) is None:
+        raise NotFound(f"{kind} {target_id} not found")
+    return target
+
+
+def check_deletable(draft: Draft, target: Record) -> None:
+    holders = sorted(
+        {
+            str(ref)
+            for ref, field in draft.referrers(target.id)
+            if field in _DELETABLE_THROUGH[target.KIND] and ref != target.ref
+        }
+    )
+    if holders:
+        more = f" and {len(holders) - 3} more" if len(holders) > 3 else ""
+        mend = "; supersede or archive it instead" if isinstance(target, Claim) else ""
+        raise Refused(
+            f"cannot delete {target.ref}: referenced by {', '.join(holders[:3])}{more}{mend}"
+        )
+
+
+def masked(value: Any) -> Any:
+    """Plain data with every credential in it masked."""
+    if isinstance(value, str):
+        return secrets.mask(value)
+    if isinstance(value, Mapping):
+        return {secrets.mask(key): _masked_entry(key, item) for key, item in value.items()}
+    return [masked(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _masked_entry(key: str, value: Any) -> Any:
+    """A value such as a password is known for one only by its key."""
+    if not isinstance(value, str):
+        return masked(value)
+    together = secrets.mask(f"{key}: {value}")
+    return together[len(key) + 2 :] if together.startswith(f"{key}: ") else secrets.mask(value)
+
+
+def _require(draft: Draft, ids: Iterable[str], kinds: tuple[Kind, ...]) -> None:
+    for wanted in ids:
+        if not any(draft.exists(kind, wanted) for kind in kinds):
+            raise NotFound(f"unknown {'/'.join(kinds)} id: {wanted}")
+
+
+def _says_the_same(draft: Draft, record: Record) -> bool:
+    try:
+        holder = draft.read(record.ref)
+    except BadFile:
+        return False
+    if isinstance(holder, Claim) and isinstance(record, Claim):
+        same_words = holder.text.split() == record.text.split()
+        return same_words and holder.scope == record.scope and not holder.retired
+    if isinstance(holder, Entity) and isinstance(record, Entity):
+        return holder.name.casefold() == record.name.casefold()
+    return isinstance(holder, Relation) and holder.headline == record.headline

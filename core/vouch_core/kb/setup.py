@@ -1,0 +1,103 @@
+"""Create a knowledge base, or complete one that lacks some of its parts."""
+
+import os
+from pathlib import Path
+
+from vouch_core import clock
+from vouch_core.kb import discovery, propose
+from vouch_core.kb.batch import writing
+from vouch_core.kb.config import CONFIG_NAME
+from vouch_core.kb.draft import Draft
+from vouch_core.kb.layout import PLACES
+from vouch_core.kb.records import Claim, Page
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.storage import audit, yamlio
+from vouch_core.storage.files import MIB, inside, read_bytes, write_atomically
+
+STARTER_CLAIM = "vouch-starter-reviewed-knowledge"
+
+_GIT_RULES = {
+    ".gitignore": ["proposed/", "captures/", "state.db", "state.db-*", audit.LOCK_NAME],
+    # Two branches both append to the log; and no checkout may rewrite bytes that are hashed.
+    ".gitattributes": [f"{audit.LOG_NAME} merge=union", "sources/*/content -text"],
+}
+_STARTER_TEXT = (
+    "Agents propose what to remember here, and a person approves it before it is recalled."
+)
+_STARTER_PAGE = """\
+Agents file proposals, each citing a source. Run `vouch-tui` to approve or reject them.
+When a fact changes, supersede the old claim, so that its history stays readable.
+"""
+
+
+def initialise(project: Path, *, actor: str | None = None) -> tuple[KnowledgeBase, bool]:
+    """The knowledge base of `project`, and whether it is new. Existing files keep what they say."""
+    root = project / discovery.FOLDER
+    for folder, _ in PLACES.values():
+        (root / folder).mkdir(parents=True, exist_ok=True)
+    kb = KnowledgeBase(root, actor=actor)
+    with writing(kb) as draft:
+        for name, rules in _GIT_RULES.items():
+            _add_lines(inside(kb.root, name), rules)
+        is_new = not (root / audit.LOG_NAME).exists() and not os.listdir(root / "claims")
+        if not os.path.lexists(root / CONFIG_NAME):
+            write_atomically(root / CONFIG_NAME, _config(kb.name, with_id=is_new))
+        if is_new:
+            draft.write_file("schema_version", b"0.1.0\n")
+            draft.log("kb.init", [])
+            _seed(draft)
+    return kb, is_new
+
+
+def _add_lines(path: Path, wanted: list[str]) -> None:
+    present = read_bytes(path, MIB).splitlines() if path.exists() else []
+    if missing := [line.encode() for line in wanted if line.encode() not in present]:
+        write_atomically(path, b"\n".join([*present, *missing, b""]))
+
+
+def _config(name: str, *, with_id: bool) -> bytes:
+    settings = {
+        "version": 1,
+        "review": {"auto_approve_on_receipt": False, "expire_pending_after_days": 90},
+        "capture": {"enabled": True, "min_observations": 3},
+        # What Claude Code accepts from a hook.
+        "recall": {"enabled": True, "max_chars": 10000},
+        "retrieval": {"backend": "auto", "recency": {"enabled": True, "half_life_days": 90}},
+        "page_kinds": {},
+    }
+    # Existing claims are scoped to the id that they were filed under; a new one would not match.
+    identity = {"kb": {"id": clock.random_hex(32), "name": name}} if with_id else {}
+    return yamlio.dump(settings | identity).encode()
+
+
+def _seed(draft: Draft) -> None:
+    content = f"{_STARTER_TEXT}\n\n{_STARTER_PAGE}".encode()
+    source = propose.add_source(draft, content, "vouch:init", title="Starter", type="message")
+    draft.put(
+        Claim(
+            id=STARTER_CLAIM,
+            text=_STARTER_TEXT,
+            type="workflow",
+            status="actionable",
+            confidence=0.95,
+            evidence=(source.id,),
+            tags=("onboarding",),
+            created_at=draft.now,
+            updated_at=draft.now,
+            approved_by=draft.actor,
+        )
+    )
+    draft.put(
+        Page(
+            id="how-this-knowledge-base-works",
+            title="How this knowledge base works",
+            body=_STARTER_PAGE,
+            type="workflow",
+            status="active",
+            claims=(STARTER_CLAIM,),
+            sources=(source.id,),
+            tags=("onboarding",),
+            created_at=draft.now,
+            updated_at=draft.now,
+        )
+    )
