@@ -16,9 +16,11 @@ COMMANDS = {
     "propose-relation": "propose:relation",
     "propose-delete": "propose:delete",
     # Triage
+    "triage": "triage:triage",
     # Knowledge: lifecycle, search and health
     # Recall
     # The agent loop
     # Replays and the private service
+    "replay": "replay:replay",
     # Bounties
 }

@@ -1,0 +1,1 @@
+"""Result files: reading, comparing, ranking and reporting them."""

@@ -1,0 +1,137 @@
+"""One line about each of many result files, cached so that only changed files are parsed."""
+
+import marshal
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from vouch_core.errors import BadFile
+from vouch_core.replay.results import receipt
+from vouch_core.replay.results.caveats import Conditions, blanket_plans, may_be_blanket
+from vouch_core.replay.results.model import Run
+from vouch_core.replay.results.read import read_run
+from vouch_core.replay.scoring.blend import AXES, Axis
+from vouch_core.storage.cache import Cache, settled, stamp_of
+
+RESULT_FOLDERS = ("replays", "results")
+_SCHEMA = "CREATE TABLE summaries(path BLOB PRIMARY KEY, stamp BLOB, summary BLOB);"
+
+
+class Summary(NamedTuple):
+    """Plain values only, so that it can be cached."""
+
+    path: str
+    shape: str
+    composite: float | None
+    judge_mean: float | None
+    objective_mean: float | None
+    rates: tuple[float | None, ...]
+    interval: tuple[float, float] | None
+    tasks: int
+    errors: int
+    blanket: bool
+    why_unscored: str
+    repos: tuple[str, ...]
+    agent: str
+    model: str
+    time: float
+    dated: bool
+    """Whether `time` is the run's own date, rather than when the file was last changed."""
+    terms: tuple[str, ...]
+
+    @classmethod
+    def of(cls, run: Run, modified: float) -> "Summary":
+        part, date = run.headline, run.origin.date
+        scores, interval = part.scores, part.interval
+        return cls(
+            path=str(run.path),
+            shape=run.shape,
+            composite=scores.composite,
+            judge_mean=scores.judge,
+            objective_mean=scores.objective,
+            rates=tuple(scores.rate(axis).value for axis in AXES),
+            interval=(interval.lower, interval.upper) if interval else None,
+            tasks=sum(repo.tasks or 0 for repo in part.repos),
+            errors=sum(bool(row.error) for row in run.rows)
+            + sum(repo.counts_as_zero for repo in run.repos),
+            blanket=bool(blanket_plans(run)) or may_be_blanket(run),
+            why_unscored=part.error,
+            repos=tuple(repo.name for repo in run.repos if repo.name),
+            agent=run.origin.agent,
+            model=run.origin.model,
+            time=date.timestamp() if date else modified,
+            dated=date is not None,
+            terms=tuple(Conditions.of(run)),
+        )
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path).removesuffix(".json")
+
+    @property
+    def conditions(self) -> Conditions:
+        return Conditions(*self.terms)
+
+    def rate(self, axis: Axis) -> float | None:
+        return self.rates[AXES.index(axis)]
+
+
+def result_files(places: Iterable[Path]) -> list[Path]:
+    """The files given, and the JSON files in each folder given or its `replays` or `results`."""
+    found: dict[Path, None] = {}
+    for place in places:
+        if not place.is_dir():
+            found[place] = None
+            continue
+        for folder in (place, *(place / name for name in RESULT_FOLDERS)):
+            names = set(os.listdir(folder)) if folder.is_dir() else set()
+            for name in sorted(names):
+                # A receipt beside its result is shown on that result's scorecard.
+                beside = name.endswith(receipt.SUFFIX) and (
+                    name.removesuffix(receipt.SUFFIX) + ".json" in names
+                )
+                if name.lower().endswith(".json") and not name.startswith(".") and not beside:
+                    found[folder / name] = None
+    return list(found)
+
+
+def summarise(paths: Sequence[Path]) -> list[Summary | BadFile]:
+    """For each path in turn, its summary or why it has none."""
+    cache = Cache(Path("/"), "replays-1", _SCHEMA)
+    return cache.heal(lambda: _summarise(paths, cache))
+
+
+def _summarise(paths: Sequence[Path], cache: Cache) -> list[Summary | BadFile]:
+    results: list[Summary | BadFile] = []
+    fresh, started = [], time.time_ns()
+    for path in paths:
+        stamp, key = stamp_of(path), os.fsencode(os.path.abspath(path))
+        query = "SELECT summary FROM summaries WHERE path = ? AND stamp = ?"
+        if known := cache.db.execute(query, (key, repr(stamp))).fetchone():
+            results.append(_unpack(known[0], path))
+            continue
+        try:
+            summary = Summary.of(read_run(path), stamp[1] / 1e9 if stamp else 0)
+        except BadFile as problem:
+            results.append(problem)
+            continue
+        results.append(summary)
+        if stamp and settled(stamp, started):
+            fresh.append((key, repr(stamp), marshal.dumps(summary[1:])))
+    if fresh:
+        with cache.writing() as db:
+            stored = db.execute("SELECT path FROM summaries").fetchall()
+            gone = [row for row in stored if not os.path.exists(row[0])]
+            db.executemany("DELETE FROM summaries WHERE path = ?", gone)
+            db.executemany("REPLACE INTO summaries VALUES (?, ?, ?)", fresh)
+    return results
+
+
+def _unpack(packed: bytes, path: Path) -> Summary:
+    try:
+        return Summary(str(path), *marshal.loads(packed))
+    except (ValueError, EOFError, TypeError) as error:
+        raise sqlite3.DatabaseError("a damaged summary") from error

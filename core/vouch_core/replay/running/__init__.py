@@ -1,0 +1,1 @@
+"""Playing tasks against real histories, and writing the result."""

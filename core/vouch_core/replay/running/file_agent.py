@@ -1,0 +1,126 @@
+"""A user's agent, kept in a process of its own.
+
+There it cannot reach the revealed commits through our memory, and its crash, hang or printing
+costs at most one task.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from vouch_core.errors import VouchError
+from vouch_core.replay.answer import Answer
+from vouch_core.replay.running.settings import OFFLINE, Settings
+from vouch_core.replay.situation import Situation
+from vouch_core.storage import jsonio
+from vouch_core.storage.files import MIB
+from vouch_core.text import one_line
+
+CONTEXT_FILE = ".vanguarstew_context.json"
+_HOST = Path(__file__).with_name("agent_host.py")
+_LONGEST_ANSWER = 4 * MIB
+_LOADING_SECONDS = 120
+_WAYS_BACK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "PWD", "OLDPWD")
+
+
+class AgentError(VouchError):
+    """The agent gave no answer. `detail` is in the agent's words, and `cause` never is."""
+
+    def __init__(self, cause: str, detail: str = "") -> None:
+        super().__init__(f"{cause}: {one_line(detail, 300)}" if detail else cause)
+        self.cause = cause
+
+
+class FileAgent:
+    """Serves one thread. Give it freezes oldest first, since it may remember what it has seen."""
+
+    def __init__(
+        self, file: Path, settings: Settings, hide_key: Callable[[str], str], *, quiet: bool
+    ) -> None:
+        self._file = file.resolve()
+        self._settings = settings
+        self._hide_key = hide_key
+        self._quiet = quiet
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> str:
+        """Load the agent, and return a digest of its code. Raises `AgentError`."""
+        environment = {name: value for name, value in os.environ.items() if name not in _WAYS_BACK}
+        # So that git, run in a frozen tree, finds no repository above it.
+        environment["GIT_CEILING_DIRECTORIES"] = os.path.realpath(tempfile.gettempdir())
+        self._process = subprocess.Popen(
+            [self._settings.agent_python, _HOST, self._file],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if self._quiet else None,
+            env=environment,
+            start_new_session=True,
+        )
+        try:
+            return str(self._call({}, max(_LOADING_SECONDS, self._settings.agent_timeout)))
+        except AgentError:
+            self.close()
+            raise
+
+    def solve(self, situation: Situation, export: Callable[[Path], None]) -> Answer:
+        if self._process is None:
+            self.start()
+        settings, live = self._settings, bool(self._settings.live_model)
+        with tempfile.TemporaryDirectory(prefix="frozen-", ignore_cleanup_errors=True) as tree:
+            export(Path(tree))
+            Path(tree, CONTEXT_FILE).write_text(json.dumps(situation.as_context()))
+            arguments = {
+                "repo_path": tree,
+                "request": situation.request,
+                "model": settings.model or OFFLINE,
+                "api_base": settings.api_base if live else "",
+                "api_key": settings.api_key if live else OFFLINE,
+                "n": situation.horizon.commits,
+            }
+            return Answer.read(self._call(arguments, settings.agent_timeout))
+
+    def kill(self) -> None:
+        """End the agent and all that it started. Any thread may call this."""
+        if (process := self._process) and process.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        self.kill()
+        process, self._process = self._process, None
+        if process:
+            with suppress(BrokenPipeError), process:
+                pass
+
+    def _call(self, request: object, limit: float) -> object:
+        process = self._process
+        assert process and process.stdin and process.stdout
+        late = threading.Event()
+
+        def give_up() -> None:
+            late.set()
+            self.kill()
+
+        timer = threading.Timer(limit, give_up)
+        timer.daemon = True
+        timer.start()
+        with suppress(BrokenPipeError):
+            process.stdin.write(json.dumps(request).encode() + b"\n")
+            process.stdin.flush()
+        line = process.stdout.readline(_LONGEST_ANSWER)
+        timer.cancel()
+        if late.is_set() or not line.endswith(b"\n"):
+            self.close()
+            if late.is_set():
+                raise AgentError(f"no answer in {limit:g} s")
+            raise AgentError("its answer is over 4 MiB" if line else "its process ended")
+        reply = jsonio.load(self._hide_key(line.decode()), "the agent's answer")
+        if "error" in reply:
+            raise AgentError(reply["error"], reply["detail"])
+        return reply["value"]

@@ -1,0 +1,283 @@
+"""A whole run: read the histories, play every task, and assemble the result."""
+
+import queue
+import random
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vouch_core import clock
+from vouch_core.errors import Refused, VouchError, VouchWarning, explain
+from vouch_core.replay.answer import Answer
+from vouch_core.replay.maintainer import offline
+from vouch_core.replay.output import check_output
+from vouch_core.replay.results.model import SCHEMA_VERSION
+from vouch_core.replay.running import document
+from vouch_core.replay.running.document import Json
+from vouch_core.replay.running.file_agent import AgentError, FileAgent
+from vouch_core.replay.running.freeze import choose_tasks
+from vouch_core.replay.running.history import History
+from vouch_core.replay.running.journal import Journal, Played
+from vouch_core.replay.running.memory import Memory
+from vouch_core.replay.running.play import Game, play
+from vouch_core.replay.running.settings import Settings
+from vouch_core.replay.running.targets import Selection, Target
+from vouch_core.replay.situation import Situation
+from vouch_core.text import plural
+
+if TYPE_CHECKING:
+    from vouch_core.net.model import ModelClient
+
+_CANCEL_POLL = 0.1
+
+
+class Interrupted(VouchError):
+    """The run was stopped. What had finished is kept."""
+
+    exit_code = 130
+
+
+@dataclass(frozen=True)
+class Controls:
+    """How the caller follows and steers a run. None of it changes the result."""
+
+    progress: Callable[[int, int], object] = lambda done, total: None
+    cancel: threading.Event = field(default_factory=threading.Event)
+    fresh: bool = False
+    """Ignore what an interrupted run had finished."""
+    quiet: bool = False
+    """Discard what the agent prints."""
+
+
+@dataclass(frozen=True)
+class Repo:
+    """A target once its history is read: its games, or else why it has none."""
+
+    labels: Json
+    games: Sequence[Game] = ()
+
+
+def run(
+    selection: Selection,
+    settings: Settings,
+    out: Path | None = None,
+    controls: Controls | None = None,
+) -> Json:
+    """Replay `selection`, and write the result to `out` if given. Raises `VouchError`."""
+    with ExitStack() as stack:
+        replay = Replay(selection, settings, out, controls or Controls(), stack)
+        repos = replay.prepare()
+        return replay.finish(replay.result(repos, replay.play(repos)))
+
+
+class Replay:
+    """The steps of a run. What it opens is closed by `stack`."""
+
+    def __init__(
+        self,
+        selection: Selection,
+        settings: Settings,
+        out: Path | None,
+        controls: Controls,
+        stack: ExitStack,
+    ) -> None:
+        settings.check()
+        if out:
+            check_output(out, settings.agent, Path((selection.repo_set or {}).get("path", "")))
+        if settings.memory_store and selection.shape != "single":
+            raise Refused("a knowledge base is one repository's memory: use --repo with it")
+        self._selection, self._settings, self._out = selection, settings, out
+        self._controls, self._stack = controls, stack
+        self._started = clock.now()
+        self._stop = threading.Event()
+        store = settings.memory_store
+        self._memory = Memory(store, settings.memory_repository_id) if store else None
+        self._agent_model = self._connect(settings.live_model)
+        same = settings.live_judge == settings.live_model
+        self._judge_model = self._agent_model if same else self._connect(settings.live_judge)
+        self._recipe = self._describe()
+        self._journal = Journal([self._recipe, [t.public_source for t in selection.targets]])
+
+    def prepare(self) -> list[Repo]:
+        return [self._prepare(*numbered) for numbered in enumerate(self._selection.targets)]
+
+    def play(self, repos: Sequence[Repo]) -> dict[str, Played]:
+        """Every game's row, by its key. Raises `Interrupted`."""
+        keys = {game.key for repo in repos for game in repo.games}
+        noted = {} if self._controls.fresh else self._journal.read()
+        played = {key: noted[key] for key in keys & noted.keys()}
+        if played:
+            kept = plural(len(played), "finished task")
+            warnings.warn(f"resuming an interrupted run with {kept}", VouchWarning, stacklevel=2)
+        try:
+            self._controls.progress(len(played), len(keys))
+            for repo in repos:
+                waiting = [game for game in repo.games if game.key not in played]
+                for key, result in self._play_all(waiting):
+                    played[key] = result
+                    if "error" not in result.row:
+                        self._journal.add(key, result)
+                    self._controls.progress(len(played), len(keys))
+        except KeyboardInterrupt:
+            done = f"{len(played):,} of {len(keys):,} tasks"
+            raise Interrupted(f"stopped after {done}; run the same again to resume") from None
+        finally:
+            self._stop.set()
+        return played
+
+    def result(self, repos: Sequence[Repo], played: dict[str, Played]) -> Json:
+        entries = []
+        seconds: dict[str, float] = {}
+        for repo in repos:
+            rows = [played[game.key] for game in repo.games]
+            seconds |= {row["freeze"]: agent_seconds for row, agent_seconds in rows}
+            summary = document.of_rows([row for row, _ in rows], sweep=self._settings.sweep)
+            entries.append(repo.labels if "error" in repo.labels else repo.labels | summary)
+        took = round((clock.now() - self._started).total_seconds(), 3)
+        about = self._recipe | {
+            "date": clock.stamp(self._started),
+            "timing": {"seconds": took, "agent_seconds": seconds},
+        }
+        body = document.assemble(self._selection.shape, entries, self._selection.repo_set)
+        return {"schema_version": SCHEMA_VERSION, **body, "run": about}
+
+    def finish(self, result: Json) -> Json:
+        if self._out:
+            document.save(result, self._out)
+        self._journal.discard()
+        return result
+
+    def _connect(self, model: str) -> "ModelClient | None":
+        if not model:
+            return None
+        from vouch_core.net.model import Endpoint, ModelClient
+
+        settings = self._settings
+        client = ModelClient(
+            Endpoint(model, settings.api_base, settings.api_key),
+            timeout=settings.timeout,
+            concurrency=settings.workers,
+            cancel=self._stop,
+        )
+        return self._stack.enter_context(client)
+
+    def _describe(self) -> Json:
+        settings, client = self._settings, self._agent_model or self._judge_model
+        digest = None
+        if agent := self._file_agent():
+            with closing(agent):
+                try:
+                    digest = agent.start()
+                except AgentError as error:
+                    raise Refused(f"cannot load the agent {settings.agent}: {error}") from error
+        return {
+            "tool": f"vouch-tui {version('vouch-tui')}",
+            "agent": str(settings.agent or "built-in"),
+            "agent_sha256": digest,
+            "model": settings.live_model or None,
+            "api_base": client.endpoint.public_base if client else None,
+            "judge": f"model:{settings.live_judge}" if settings.live_judge else "offline-outcome",
+            "opponent": settings.baseline,
+            "settings": settings.as_json(),
+            "shard": str(settings.shard) if settings.shard else None,
+        }
+
+    def _file_agent(self) -> FileAgent | None:
+        if not self._settings.agent:
+            return None
+        client = self._agent_model or self._judge_model
+        hide_key = client.endpoint.hide_key if client else str
+        return FileAgent(self._settings.agent, self._settings, hide_key, quiet=self._controls.quiet)
+
+    def _prepare(self, position: int, target: Target) -> Repo:
+        settings = self._settings
+        labels = {"repo": target.public_source, **target.labels}
+        horizon = replace(settings.horizon, days=target.horizon_days or settings.horizon.days)
+        try:
+            history = History(self._stack.enter_context(target.folder()))
+            self._stack.callback(history.close)
+            window = replace(settings.window, **target.window)
+            tasks = choose_tasks(history.line, settings.tasks, horizon, window)
+            # Tossed for every task, so that a shard gets the tosses of the whole run.
+            coin = random.Random(settings.seed)
+            games = [Game(history, task, horizon, coin.random() < 0.5) for task in tasks]
+            if shard := settings.shard:
+                games = [game for game in games if shard.holds(position + game.task.number)]
+            history.load_changes(game.task.revealed for game in games)
+        except (VouchError, OSError) as error:
+            return Repo(labels | {"error": explain(error), "tasks": 0, "counts_as_zero": True})
+        if not tasks:
+            return Repo(labels | {"error": document.TOO_SMALL, "tasks": 0})
+        if memory := self._memory:
+            situations = (history.situation(game.task.freeze, horizon) for game in games)
+            games = [
+                replace(g, memory=memory.at(s)) for g, s in zip(games, situations, strict=True)
+            ]
+        terms = {
+            "head": history.line[-1].sha,
+            "baseline": settings.baseline,
+            "judge": self._recipe["judge"],
+            "weights": vars(settings.weights),
+            "offline": not settings.is_live,
+            "github_enriched": False,
+            "judge_dual_order": settings.dual_order,
+        }
+        return Repo(labels | terms, games)
+
+    def _play_all(self, games: Sequence[Game]) -> Iterator[tuple[str, Played]]:
+        """Daemon threads, because an executor's would hold up a cancel until the model answers."""
+        waiting, finished = queue.SimpleQueue[Game](), queue.SimpleQueue[object]()
+        for game in games:
+            waiting.put(game)
+        for _ in range(min(self._settings.workers, len(games))):
+            # An agent that has seen the memory must not go on to play without it.
+            agents = {False: self._file_agent(), True: self._file_agent()}
+            for agent in filter(None, agents.values()):
+                self._stack.callback(agent.kill)
+            work = partial(self._work, waiting, finished, agents)
+            threading.Thread(target=work, daemon=True).start()
+        left = len(games)
+        while left:
+            if self._controls.cancel.is_set():
+                raise KeyboardInterrupt
+            with suppress(queue.Empty):
+                match finished.get(timeout=_CANCEL_POLL):
+                    case (str(key), Played() as played):
+                        left -= 1
+                        yield key, played
+                    case Exception() as fault:
+                        raise fault
+
+    def _work(
+        self,
+        waiting: queue.SimpleQueue[Game],
+        finished: queue.SimpleQueue[object],
+        agents: dict[bool, FileAgent | None],
+    ) -> None:
+        try:
+            while not self._stop.is_set():
+                game = waiting.get_nowait()
+                solve = partial(self._solve, game, agents[game.memory is not None])
+                finished.put((game.key, play(game, solve, self._settings, self._judge_model)))
+        except queue.Empty:
+            pass
+        except Exception as fault:  # A fault of ours, raised again in the caller's thread.
+            finished.put(fault)
+        finally:
+            for agent in filter(None, agents.values()):
+                agent.close()
+
+    def _solve(self, game: Game, agent: FileAgent | None, situation: Situation) -> Answer:
+        if agent:
+            return agent.solve(situation, partial(game.history.export, game.task.freeze))
+        if self._agent_model:
+            from vouch_core.replay.maintainer import live
+
+            return live.solve(situation, self._agent_model)
+        return offline.solve(situation)

@@ -1,0 +1,119 @@
+"""The model-driven agent and judge, against a real server on loopback."""
+
+import itertools
+import json
+
+import pytest
+
+from tests.net.model_server import HANG_UP, STALL, model_server
+from vouch_core.net import http
+from vouch_core.replay.running.runner import run
+from vouch_core.replay.running.settings import Settings
+from vouch_core.replay.running.targets import Selection
+
+KEY = "sk-invented-0123456789"
+PLAN = [{"title": "Mend the parser", "kind": "bugfix", "files": ["src/a.py", "tests/t.py"]}]
+
+
+@pytest.fixture(autouse=True)
+def no_backoff(monkeypatch):
+    monkeypatch.setattr(http.random, "uniform", lambda low, high: 0)
+
+
+def is_judging(body):
+    return body["messages"][0]["content"].startswith("You judge")
+
+
+def sensible(body):
+    system, user = (message["content"] for message in body["messages"])
+    if is_judging(body):
+        agent_is_a = user.index("Mend the parser") < user.index("\n\nB: ")
+        return {"winner": "A" if agent_is_a else "B", "reason": f"It names the parser. {KEY}"}
+    if "Foresee" in system:
+        return f"Here you are:\n```json\n{json.dumps(PLAN)}\n```"
+    if "unified diff" in system:
+        return {"patch": "--- a/src/a.py\n+" + json.loads(user)["files"]["src/a.py"]}
+    return {"summary": "Careful", "action": "patch", "version_bump": "Minor", "rationale": "Bugs"}
+
+
+def live(repo, server, **options):
+    settings = Settings(model="m", api_base=server.url, api_key=KEY, **options)
+    return run(Selection.of_repo(repo), settings)
+
+
+def test_the_agent_plans_and_the_judge_sees_both_orders(cli, repo):
+    with model_server(sensible) as server:
+        options = ("--model", "m", "--api-base", server.url)
+        done = cli("replay", "run", "--repo", repo, *options, VANGUARSTEW_API_KEY=KEY)
+    result = json.loads(done.stdout)
+    assert KEY not in done.stdout + done.stderr
+    assert (result["judge"], result["offline"]) == ("model:m", False)
+    assert result["judge_order_stats"]["agree"] == result["tally"]["challenger"] == 3
+    row = result["rows"][0]
+    assert (row["plan"], row["version_bump"]) == (PLAN, "minor")
+    assert row["patch"].endswith(" src/a.py")
+    assert "It names the parser" in row["judge_reason"]
+    last_revealed = result["rows"][-1]["revealed"][-1]["subject"]
+    for request in server.requests:
+        assert is_judging(request["body"]) or last_revealed not in json.dumps(request["body"])
+
+
+def test_passing_trouble_changes_nothing(repo):
+    troubles = [(429, {"Retry-After": "0"}, b""), (500, {}, b"oops"), (200, {}, b"<p>"), HANG_UP]
+    replies = itertools.cycle(reply for trouble in troubles for reply in (trouble, None))
+    with model_server(sensible) as calm:
+        expected = live(repo, calm)["rows"]
+    with model_server(lambda body: next(replies) or sensible(body)) as rough:
+        assert live(repo, rough, jobs=1)["rows"] == expected
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [(429, {}, b""), (500, {}, KEY.encode()), (200, {}, b""), "I like a nice plan", HANG_UP],
+    ids=["429", "500", "nothing", "garbage", "hang-up"],
+)
+@pytest.mark.parametrize("stage", ["agent", "judge"])
+def test_lasting_trouble_costs_one_task(repo, trouble, stage):
+    def answer(body):
+        text = body["messages"][1]["content"]
+        first_task = "2024-01-12" in text and "2024-01-13" not in text
+        return trouble if first_task and is_judging(body) == (stage == "judge") else sensible(body)
+
+    with model_server(answer) as server:
+        result = live(repo, server)
+    assert [row["winner"] for row in result["rows"]] == ["baseline", "challenger", "challenger"]
+    assert result["rows"][0]["error"].startswith(f"{stage}: ")
+    assert (result["rows"][0]["composite"] > 0) == (stage == "judge")
+    assert KEY not in json.dumps(result)
+
+
+def test_a_silent_server_fails_the_command(cli, repo):
+    with model_server(lambda body: STALL) as server:
+        [row] = live(repo, server, tasks=1, timeout=0.05)["rows"]
+    assert "timed out" in row["error"]
+    with model_server(lambda body: (401, {}, b"bad key")) as server:
+        options = ("--model", "m", "--api-base", server.url, "--fail-under", 0)
+        assert "every task failed" in cli("replay", "run", "--repo", repo, *options, code=1).stderr
+
+
+def test_a_judge_that_always_says_a_decides_nothing(repo):
+    with model_server(lambda body: "A" if is_judging(body) else sensible(body)) as server:
+        both, one = live(repo, server), live(repo, server, dual_order=False)
+    assert (both["tally"]["tie"], both["judge_report"]["disagreement_rate"]) == (3, 1.0)
+    # Random(0) draws 0.84, 0.76 and 0.42, so only the third is swapped.
+    assert [row["winner"] for row in one["rows"]] == ["challenger", "challenger", "baseline"]
+
+
+def test_a_file_agent_gets_the_key_and_cannot_put_it_in_the_result(repo, agent):
+    echo = agent("return {'plan': ['src'], 'rationale': f'{model} {api_key}'}")
+    with model_server(sensible) as server:
+        result = live(repo, server, agent=echo, judge_model="offline")
+    assert result["rows"][0]["rationale"] == "m <key>"
+    assert server.requests == []
+
+
+def test_the_offline_switch_wins(repo, monkeypatch):
+    monkeypatch.setenv("VANGUARSTEW_OFFLINE", "1")
+    with model_server(sensible) as server:
+        assert live(repo, server)["offline"] is True
+    assert server.requests == []
