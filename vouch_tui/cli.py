@@ -1,11 +1,116 @@
-"""The core's commands, plus those that open the app."""
+"""The core's commands, plus those that open the app. Textual is imported only to open it."""
+
+import os
+import sys
+from typing import TYPE_CHECKING
 
 import click
 
 from vouch_core.cli.main import Root
+from vouch_core.cli.output import note
+from vouch_core.errors import VouchError
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+    from vouch_tui.shell.session import Session
+
+_COMMANDS = {
+    "open": "vouch_tui.cli:open_command",
+    "completion": "vouch_tui.cli:completion",
+    "demo": "vouch_tui.demo.command:demo",
+}
 
 
-@click.group(cls=Root, context_settings={"help_option_names": ["-h", "--help"]})
+class _RootOrPaths(Root):
+    """Arguments that do not start with a command are paths for `open`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        first = args[0] if args else None
+        if first not in (*self.table, "-h", "--help", "--version") and (
+            args or not ctx.resilient_parsing
+        ):
+            if first and not first.startswith("-") and not ctx.resilient_parsing:
+                self._must_be_a_path(ctx, first)
+            args = ["open", *args]
+        return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        from click.shell_completion import CompletionItem
+
+        return super().shell_complete(ctx, incomplete) or [CompletionItem(incomplete, type="file")]
+
+    def _must_be_a_path(self, ctx: click.Context, word: str) -> None:
+        if os.path.exists(word) or os.sep in word or "." in word:
+            return
+        from difflib import get_close_matches
+
+        close = get_close_matches(word.lower(), self.table, n=1)
+        advice = f"did you mean `{close[0]}`?" if close else "`vouch-tui --help` lists the commands"
+        note(f"Error: there is no command, file or folder named {word!r}; {advice}")
+        ctx.exit(2)
+
+
+@click.group(
+    cls=_RootOrPaths,
+    extra=_COMMANDS,
+    subcommand_metavar="[PATH...] [--read-only] | COMMAND [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="vouch-tui")
 def root() -> None:
-    """Judge what AI agents produce, from the keyboard."""
+    """Judge what AI agents produce, from the keyboard.
+
+    With no command, open the app: on the nearest knowledge base, or on the projects and replay
+    results that PATH names. `vouch-tui demo` opens it on invented data.
+    """
+
+
+@click.command("open")
+@click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]...")
+@click.option("--read-only", is_flag=True, help="Refuse every action that would write.")
+def open_command(paths: tuple[str, ...], read_only: bool) -> None:
+    """Open the app. This is what `vouch-tui` does with no command.
+
+    Each PATH is a project with a knowledge base, a replay result file, or a folder of results.
+    Several projects share one review queue.
+    """
+    from vouch_tui.shell.session import Session
+
+    open_app(Session.open(paths, read_only))
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that completes commands and options in SHELL.
+
+    Load it from the shell's start-up file, as in: eval "$(vouch-tui completion bash)"
+    """
+    from click.shell_completion import shell_complete
+
+    shell_complete(root, {}, "vouch-tui", "_VOUCH_TUI_COMPLETE", f"{shell}_source")
+
+
+def require_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
+        raise VouchError(
+            "the app needs a terminal; in a script or pipe use a command, such as"
+            " `vouch-tui pending` (`vouch-tui --help` lists them)"
+        )
+
+
+def open_app(session: "Session") -> None:
+    """Run the app until the user quits."""
+    require_terminal()
+    # Textual reads these as it is imported: Esc answers at once, and a key is painted promptly.
+    os.environ.setdefault("ESCDELAY", "25")
+    os.environ.setdefault("TEXTUAL_FPS", "120")
+    # A worker that holds the interpreter for the usual 5 ms at a time makes keys feel slow.
+    sys.setswitchinterval(0.0005)
+    from vouch_tui.app import VouchApp
+
+    app = VouchApp(session)
+    app.run()
+    if app.return_code:
+        sys.exit(app.return_code)

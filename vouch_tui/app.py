@@ -1,0 +1,137 @@
+"""The app. It wires the shell's parts together, and decides nothing itself."""
+
+import asyncio
+import warnings
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+
+from textual import events
+from textual.app import App
+from textual.screen import Screen
+
+from vouch_core.errors import VouchError, VouchWarning
+from vouch_tui.shell import config, themes
+from vouch_tui.shell.keyboard import Keyboard
+from vouch_tui.shell.keys import Keymap
+from vouch_tui.shell.memory import Memory
+from vouch_tui.shell.navigator import Navigator
+from vouch_tui.shell.paint import Painter
+from vouch_tui.shell.session import Session
+from vouch_tui.shell.status import Status
+from vouch_tui.shell.tabs import TABS, Tab
+from vouch_tui.shell.tasks import Tasks, from_any_thread
+from vouch_tui.shell.ui import Ui
+from vouch_tui.shell.watch import Watcher
+from vouch_tui.widgets.main import MainScreen
+
+
+class VouchApp(App[None], inherit_bindings=False):
+    TITLE = "vouch-tui"
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+
+    main: MainScreen
+
+    def __init__(self, session: Session, tabs: Sequence[Tab] = TABS, *, watch: bool = True) -> None:
+        super().__init__(ansi_color=themes.colour_is_off() or None)
+        self.animation_level = "none"
+        self.session = session
+        self.status = Status(self._status_changed)
+        self.tasks = Tasks(partial(self.run_worker, description="task"), self.status.fail)
+        self.ui = Ui(self)
+        self.navigator = Navigator(
+            session, tabs, self.tasks, self.status, lambda kind: kind(session, self.ui), self.redraw
+        )
+        self.keyboard = Keyboard(self)
+        self._watcher = Watcher(self._files_changed) if watch else None
+        self._events: asyncio.AbstractEventLoop | None = None
+        self._cleanup = ExitStack()
+        with warnings.catch_warnings():
+            self._show_warnings_as_notices()
+            self.memory = Memory()
+            self.config = config.load(tabs)
+        self.keymap = Keymap(self.config.keys)
+        for problem in (*session.problems, *reversed(self.config.mistakes)):
+            self.status.fail(problem)
+        self._wear(self._first_palette())
+
+    def get_default_screen(self) -> Screen[None]:
+        self.main = MainScreen()
+        return self.main
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return {"quiet": "gray"}
+
+    def on_mount(self) -> None:
+        self._events = asyncio.get_running_loop()
+        self._cleanup.enter_context(warnings.catch_warnings())
+        self._show_warnings_as_notices()
+        self.tasks.start(partial(self.navigator.show, self.navigator.tab), hold_keys=True)
+
+    def on_unmount(self) -> None:
+        self._events = None
+        for job in self.status.jobs:
+            job.cancelled.set()
+        if self._watcher:
+            self._watcher.stop()
+        self._cleanup.close()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and event.key == "ctrl+c":
+            self.exit()
+        elif isinstance(event, events.Key | events.Paste):
+            self.keyboard.receive(event)
+        else:
+            await super().on_event(event)
+
+    def redraw(self) -> None:
+        if self._events and self.main.is_attached:
+            self.main.redraw()
+            if self._watcher and self.navigator.has_loaded:
+                self._watcher.watch(self.navigator.watched())
+
+    def use_palette(self, palette: themes.Palette) -> None:
+        if palette != self.painter.palette:
+            self._wear(palette)
+            self.navigator.repaint()
+
+    def remember_theme(self, name: str) -> None:
+        self.memory.put("theme", self.config.theme or "", name)
+
+    def _first_palette(self) -> themes.Palette:
+        if self.no_color:
+            return themes.COLOURLESS
+        # A choice is remembered beside the config's, so that whichever changed last wins.
+        chosen = self.memory.get("theme").get(self.config.theme or "", self.config.theme)
+        try:
+            return themes.load(chosen or themes.DEFAULT)
+        except VouchError as error:
+            self.status.fail(error)
+            return themes.fallback()
+
+    def _wear(self, palette: themes.Palette) -> None:
+        self.painter = Painter(palette)
+        self.register_theme(palette.for_textual())
+        self.theme = palette.name
+
+    def _show_warnings_as_notices(self) -> None:
+        def show(message: Warning | str, category: type[Warning], *where: object) -> None:
+            if issubclass(category, VouchWarning):
+                self.status.tell(str(message), "warn")
+
+        warnings.simplefilter("always", VouchWarning)
+        warnings.showwarning = show  # type: ignore[assignment]
+
+    def _status_changed(self) -> None:
+        if self._events:
+            from_any_thread(self._events, self._draw_status)
+
+    def _draw_status(self) -> None:
+        if self._events:
+            self.main.draw_status()
+
+    def _files_changed(self) -> None:
+        if self._events:
+            from_any_thread(self._events, partial(self.navigator.changed, by_user=False))

@@ -1,0 +1,1 @@
+"""The frame that every workspace is written on. Workspaces import `api` and `draw`."""

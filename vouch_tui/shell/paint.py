@@ -1,0 +1,100 @@
+"""Turns bodies into lines for the screen, in any thread. Nothing gets there by another way."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from io import StringIO
+from itertools import islice
+
+from rich.console import Console
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from rich.theme import Theme
+from textual.strip import Strip
+
+from vouch_core.text import visible
+from vouch_tui.shell import draw
+from vouch_tui.shell.refs import Ref
+from vouch_tui.shell.themes import Palette
+
+
+class Painter:
+    def __init__(self, palette: Palette) -> None:
+        self.palette = palette
+        self._console = Console(
+            file=StringIO(),
+            theme=Theme(palette.styles()),
+            width=80,
+            height=24,
+            markup=False,
+            emoji=False,
+            highlight=False,
+            legacy_windows=False,
+            tab_size=4,
+        )
+
+    def style(self, name: str) -> Style:
+        return self._console.get_style(name)
+
+    def line(self, text: Text, width: int) -> Strip:
+        return _strip(list(draw.cell(text, width).render(self._console)), width)
+
+    def lines(self, body: draw.Body, width: int) -> Iterator[Strip]:
+        """The lines of `body`, made as they are asked for, less any empty ones at its start."""
+        options = self._console.options.update_width(max(1, width))
+        started = False
+        for segments in Segment.split_lines(self._console.render(draw.Flow(body), options)):
+            started = started or any(segment.text for segment in segments)
+            if started:
+                yield _strip(segments, width)
+
+
+def _strip(segments: list[Segment], width: int) -> Strip:
+    # `draw` has made stored text safe already. This covers renderables that were made without it.
+    safe = [
+        Segment(visible(text), style.update_link() if style and style.link else style or Style())
+        for text, style, control in segments
+        if not control
+    ]
+    return Strip(safe).adjust_cell_length(max(0, width), Style())
+
+
+@dataclass
+class Link:
+    ref: Ref
+    label: str
+    lines: range
+
+
+class Document:
+    """A body that is laid out only as far as it has been read."""
+
+    LONGEST = 100_000
+
+    def __init__(self, painter: Painter, body: draw.Body, width: int, lines: int = 120) -> None:
+        self.lines: list[Strip] = []
+        self.links: list[Link] = []
+        self.complete = False
+        self._rest = painter.lines(body, width)
+        self._cut = painter.line(draw.state("warn", f"Cut after {self.LONGEST:,} lines"), width)
+        self.read_to(lines)
+
+    def read_to(self, count: int) -> None:
+        if self.complete:
+            return
+        count = min(count, self.LONGEST)
+        for strip in islice(self._rest, max(0, count - len(self.lines))):
+            self._note_links(strip, len(self.lines))
+            self.lines.append(strip)
+        self.complete = len(self.lines) < count or count == self.LONGEST
+        if len(self.lines) == self.LONGEST:
+            self.lines.append(self._cut)
+
+    def _note_links(self, strip: Strip, number: int) -> None:
+        for segment in strip:
+            if ref := draw.ref_in(segment.style):
+                last = self.links[-1] if self.links else None
+                if last and last.ref == ref and last.lines.stop >= number:
+                    last.lines = range(last.lines.start, number + 1)
+                else:
+                    self.links.append(Link(ref, segment.text, range(number, number + 1)))

@@ -1,0 +1,19 @@
+"""References to records, which any workspace can show and the shell can follow."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Ref(NamedTuple):
+    kind: str
+    id: str
+    base: str = ""
+    """The project folder of the record's knowledge base, if that may not be the current one."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A record that the command palette can jump to."""
+
+    ref: Ref
+    label: str

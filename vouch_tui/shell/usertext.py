@@ -1,0 +1,57 @@
+"""A YAML file that the user writes by hand, whose mistakes are reported by line."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from vouch_core.errors import BadFile
+from vouch_core.storage import yamlio
+from vouch_core.storage.files import MIB, read_bytes
+
+_VERSION = 1
+
+
+class UserFile:
+    """Raises `BadFile` if nothing in the file can be used. Lesser faults are in `mistakes`."""
+
+    def __init__(self, path: Path, settings: Collection[str]) -> None:
+        self.path = path
+        self._data = read_bytes(path, MIB)
+        values = yamlio.load(self._data, path)
+        if not isinstance(values, dict | None):
+            raise BadFile(path, f"line 1: expected settings such as {', '.join(settings)}")
+        self.values: dict[str, Any] = values or {}
+        if str(self.values.get("version", _VERSION)) != str(_VERSION):
+            raise self.mistake(f"this vouch-tui reads version {_VERSION} only", "version")
+        self.mistakes = [
+            self.unknown("setting", name, settings)
+            for name in self.values
+            if name not in (*settings, "version")
+        ]
+
+    def section(self, *names: str) -> dict[str, Any]:
+        """The mapping under `names`. Anything else there is a mistake, and counts as empty."""
+        value: Any = self.values
+        for name in names:
+            value = value.get(name)
+        if isinstance(value, dict | None):
+            return value or {}
+        self.mistakes.append(self.mistake(f"{names[-1]} must hold `name: value` lines", *names))
+        return {}
+
+    def unknown(self, what: str, name: str, known: Collection[str], *under: str) -> BadFile:
+        close = get_close_matches(name.lower(), known, n=1)
+        advice = f"; did you mean {close[0]}?" if close else ""
+        return self.mistake(f"there is no {what} {name!r}{advice}", *under, name)
+
+    def mistake(self, cause: str, *names: str) -> BadFile:
+        """An error that names the line on which the setting `names` stands."""
+        node, line = next(yaml.compose_all(self._data, yaml.CSafeLoader)), 1
+        for name in names:
+            for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+                if key.value == name:
+                    node, line = value, key.start_mark.line + 1
+        return BadFile(self.path, f"line {line}: {cause}")

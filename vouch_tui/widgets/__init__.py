@@ -1,0 +1,1 @@
+"""What is on the screen. Widgets draw state and report clicks; the shell handles keys."""

@@ -1,0 +1,177 @@
+"""The lines around the panes: tabs and views above, status and keys below."""
+
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from vouch_core.text import plural
+from vouch_tui.shell import draw
+from vouch_tui.shell.actions import Offer
+from vouch_tui.shell.view import View
+from vouch_tui.widgets.base import clickable
+
+if TYPE_CHECKING:
+    from vouch_tui.app import VouchApp
+
+_PROJECT_ROOM = 14
+
+
+def tabs(app: "VouchApp", width: int) -> Text:
+    """As room runs out, gaps narrow, then titles shorten. The project always stays."""
+    session = app.session
+    flag = draw.line((" read-only", "warn") if session.read_only else "")
+    others = f" +{len(session.bases) - 1}" if len(session.bases) > 1 else ""
+    project = draw.line((session.name, "bold"), (others, "muted"))
+    whole = draw.line(project, (f" · {session.actor}", "muted"))
+    least = min(project.cell_len, _PROJECT_ROOM) + flag.cell_len
+    for gap, letters, needed in (
+        (" ", None, whole.cell_len + flag.cell_len), ("", None, least), ("", 3, least), ("", 0, 0)
+    ):  # fmt: skip
+        left = _tab_labels(app, gap, letters)
+        if left.cell_len + needed < width:
+            break
+    room = max(0, width - left.cell_len - flag.cell_len)
+    place = whole if project.cell_len + 8 <= room else project
+    right = draw.line(draw.cell(place, room, right=True), flag)
+    return draw.line(left, clickable(right, "switch_base") if others else right)
+
+
+def _tab_labels(app: "VouchApp", gap: str, letters: int | None) -> Text:
+    navigator, labels = app.navigator, []
+    for tab in navigator.tabs:
+        waiting = navigator.counts.get(tab.id, 0)
+        count = "" if not waiting else f" {waiting // 1000}k" if waiting > 9999 else f" {waiting}"
+        key = app.keymap.first(tab.id) if app.keymap.keys(tab.id) else ""
+        if tab is navigator.tab:
+            label = draw.line((f" {key} {tab.title}{count} ", "chosen"))
+        else:
+            name = f" {tab.title[:letters]}".rstrip()
+            label = draw.line(" ", (key, "muted"), name, (count, "warn"), " ")
+        labels.append(clickable(label, tab.id))
+    return Text(gap).join(labels)
+
+
+def views(app: "VouchApp", width: int) -> Text | None:
+    """The workspace's views, or the way back from one that was opened on top of them."""
+    workspace = app.navigator.workspace
+    if workspace is None or (len(workspace.views) < 2 and not workspace.pushed):
+        return None
+    if workspace.pushed:
+        trail = app.navigator.trail()
+        while len(trail) > 2 and sum(len(title) + 3 for title in trail) > width - 10:
+            trail = ["…", *trail[2:]]
+        before = "".join(f"{title} › " for title in trail[:-1])
+        back = clickable(draw.line((app.keymap.first("back"), "key"), " back"), "back")
+        return draw.spread(width, draw.line((before, "muted"), (trail[-1], "heading")), back)
+    labels = [
+        clickable(
+            draw.line((f"[{view.title}]", "heading"))
+            if position == workspace.position
+            else draw.line((f" {view.title} ", "muted")),
+            str(position),
+        )
+        for position, view in enumerate(workspace.views)
+    ]
+    first = 0
+    while first < workspace.position and (
+        sum(label.cell_len for label in labels[first : workspace.position + 2]) > width - 5
+    ):
+        first += 1
+    keys = f"{app.keymap.first('previous_view')} {app.keymap.first('next_view')}"
+    return draw.spread(width, draw.line("…" * (first > 0), *labels[first:]), (keys, "key"))
+
+
+def status(app: "VouchApp", width: int) -> draw.Body:
+    """The latest notice or else the unreadable files, and at the right what is running."""
+    notice, view, running = app.status.notice, app.navigator.view, _running(app)
+    problems = view.place.listing.problems if view else ()
+    if notice and not running:
+        return draw.notice(notice.level, notice.text[:1000])
+    left = Text()
+    if notice:
+        left = draw.state(notice.level, notice.text)
+    elif problems:
+        files = f"{plural(len(problems), 'unreadable file')} ({app.keymap.first('messages')} lists)"
+        left = clickable(draw.text(("✗ ", "bad"), (f"{files}: {problems[0]}", "warn")), "messages")
+    return draw.spread(width, left, running)
+
+
+def _running(app: "VouchApp") -> Text:
+    jobs = [job for job in app.status.jobs if not job.cancelled.is_set()]
+    job = app.status.loading or (jobs[-1] if jobs else None)
+    if job is None:
+        return Text()
+    shown = draw.line((job.label[:40], "info"))
+    if job.total:
+        shown = draw.line(shown, " ", draw.bar(job.done / job.total, 10))
+        shown.append(f" {job.done:,} of {job.total:,}", "muted")
+    else:
+        shown.append(f" {job.done:,}…" if job.done else "…", "muted")
+    if others := len(jobs) - (job in jobs):
+        shown.append(f" +{others}", "muted")
+    return shown
+
+
+def footer(app: "VouchApp", width: int) -> Text:
+    """The keys that apply now, the most particular first, as many as fit."""
+    view = app.navigator.view
+    offers = {offer.action.id: offer for offer in app.keyboard.offers()}
+    desk = view.workspace.desk if view else None
+    staged = len(desk.stage) if desk is not None else 0
+    left = draw.line((f" {staged:,} staged ", "chosen"), " ") if staged else Text()
+    right = _hint(app, offers["help"])
+    if view is None:
+        return draw.spread(width, left, right)
+    frame = ["undo", "write"] * bool(staged) + ["cancel"] * bool(app.status.jobs)
+    essential = [offers[name] for name in frame if app.keymap.keys(name)]
+    own = [
+        offer
+        for offer in offers.values()
+        if offer.owner in (view, view.workspace) and offer.action.footer
+    ]
+    usable = [
+        offer
+        for offer in (*own, *(offers[name] for name in _frame_hints(app)))
+        if app.keymap.keys(offer.action.id, offer.action.keys)
+        and (view.rows or not offer.action.needs_row)
+        and not (offer.action.writes and app.session.read_only)
+    ]
+    hints = {offer: _hint(app, offer) for offer in (*essential, *usable)}
+    # Room goes first to what can be done now, though the order on the line stays the same.
+    by_need = sorted(hints, key=lambda o: (o not in essential, bool(app.keyboard.why_not(o))))
+    room, fitting = width - left.cell_len - right.cell_len, set()
+    for offer in by_need:
+        if hints[offer].cell_len + 2 <= room:
+            room -= hints[offer].cell_len + 2
+            fitting.add(offer)
+    order = dict.fromkeys([*own, *essential, *usable])
+    left.append_text(Text("  ").join(hints[offer] for offer in order if offer in fitting))
+    return draw.spread(width, left, right)
+
+
+def _frame_hints(app: "VouchApp") -> list[str]:
+    view, detail = app.navigator.view, app.main.detail
+    assert view
+    opens = type(view).open is not View.open or detail.selected
+    narrowed = view.query not in ("", view.initial_query)
+    wanted = {
+        "open": opens,
+        "back": view.place.reading or view.marked or narrowed or app.main.maximised,
+        "filter": True,
+        "follow": detail.links,
+        "mark": view.workspace.desk is not None,
+        "sort": len(view.sorts) > 1,
+        "palette": True,
+        "quit": True,
+    }
+    return [name for name, applies in wanted.items() if applies]
+
+
+def _hint(app: "VouchApp", offer: Offer) -> Text:
+    action, view = offer.action, app.navigator.view
+    key, label = app.keymap.first(action.id, action.keys), action.label
+    if action.id == "filter" and view:
+        label = view.filter_label.lower()
+    if app.keyboard.why_not(offer):
+        return clickable(draw.line((f"{key} {label}", "unavailable")), action.id)
+    return clickable(draw.line((key, "key"), " ", label), action.id)

@@ -1,0 +1,123 @@
+"""Widgets that draw themselves line by line, so that cost follows what is visible."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, cast
+
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.content import Content
+from textual.strip import Strip
+from textual.widget import Widget
+
+from vouch_tui.shell import draw
+
+if TYPE_CHECKING:
+    from vouch_tui.app import VouchApp
+
+
+def app_of(widget: Widget) -> "VouchApp":
+    return cast("VouchApp", widget.app)
+
+
+def title(*parts: draw.Part) -> Content:
+    """Text for a border. Textual would take a plain string as markup."""
+    return Content(draw.line(*parts).plain)
+
+
+def clickable(text: Text, target: str) -> Text:
+    """`text`, which when clicked in a `Lines` widget reports `target`."""
+    text.stylize(Style(meta={"target": target}))
+    return text
+
+
+class Lines(Widget):
+    """A few lines, as high as their content. `body` is given the width."""
+
+    DEFAULT_CSS = "Lines { height: 1; }"
+
+    def __init__(
+        self,
+        body: Callable[[int], draw.Body],
+        clicked: Callable[[str], object] | None = None,
+        *,
+        least: int = 0,
+        most: int = 1,
+        id: str | None = None,
+    ) -> None:
+        super().__init__(id=id)
+        self.auto_links = False
+        self._body = body
+        self._clicked = clicked
+        self._least, self._most = least, most
+        self._strips: Sequence[Strip] = ()
+
+    def update(self) -> None:
+        width = self.size.width or self.app.size.width
+        strips = list(islice(app_of(self).painter.lines(self._body(width), width), self._most))
+        if strips != self._strips or not strips:
+            self._strips = strips
+            self.styles.height = max(self._least, len(strips))
+            self.refresh()
+
+    def on_resize(self) -> None:
+        self.update()
+
+    def render_line(self, y: int) -> Strip:
+        strip = self._strips[y] if y < len(self._strips) else Strip([])
+        return strip.adjust_cell_length(self.size.width, Style()).apply_style(self.rich_style)
+
+    def on_click(self, event: events.Click) -> None:
+        app, clicked = app_of(self), self._clicked
+        if ref := draw.ref_in(event.style):
+            if self.screen is app.main:
+                app.keyboard.receive(lambda: app.navigator.follow(ref))
+        elif clicked and (target := event.style.meta.get("target")):
+            app.keyboard.receive(lambda: clicked(target))
+
+
+class Pane(Widget):
+    """A window on any number of lines. Its last column shows the scroll position."""
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.auto_links = False
+
+    @property
+    def length(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def first(self) -> int:
+        """The line at the top."""
+        raise NotImplementedError
+
+    def line_at(self, index: int) -> Strip:
+        raise NotImplementedError
+
+    def wheel(self, lines: int) -> object:
+        raise NotImplementedError
+
+    @property
+    def inner_width(self) -> int:
+        return max(1, self.size.width - 1)
+
+    def render_line(self, y: int) -> Strip:
+        index, height, length = self.first + y, self.size.height, self.length
+        strip = self.line_at(index) if index < length else Strip([])
+        edge = " "
+        if length > height:
+            thumb = max(1, height * height // length)
+            start = round((height - thumb) * self.first / (length - height))
+            edge = "▐" if start <= y < start + thumb else " "
+        scrollbar = Segment(edge, app_of(self).painter.style("border"))
+        fitted = strip.adjust_cell_length(self.inner_width, Style())
+        return Strip([*fitted, scrollbar], self.inner_width + 1).apply_style(self.rich_style)
+
+    def on_mouse_scroll_down(self) -> None:
+        app_of(self).keyboard.receive(lambda: self.wheel(+3))
+
+    def on_mouse_scroll_up(self) -> None:
+        app_of(self).keyboard.receive(lambda: self.wheel(-3))

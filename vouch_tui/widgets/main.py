@@ -1,0 +1,196 @@
+"""The screen: one list and one detail, which show whichever view is current."""
+
+from functools import partial
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.events import Key
+from textual.screen import Screen
+from textual.timer import Timer
+
+from vouch_core.errors import explain
+from vouch_tui.shell import draw
+from vouch_tui.shell.place import Place
+from vouch_tui.shell.refs import Ref
+from vouch_tui.shell.view import Detail, View
+from vouch_tui.widgets import bars
+from vouch_tui.widgets.base import Lines, app_of, title
+from vouch_tui.widgets.filterbar import FilterBar
+from vouch_tui.widgets.reader import Reader
+from vouch_tui.widgets.rows import RowList
+
+NARROW = 100
+
+
+class MainScreen(Screen[None]):
+    AUTO_FOCUS = ""
+
+    def __init__(self) -> None:
+        super().__init__()
+        app = app_of(self)
+        self.maximised = False
+        self.rows = RowList(self._row_clicked, app.redraw, id="rows")
+        self.detail = Reader(self._detail_clicked, self._detail_changed, id="detail")
+        self.filter_bar = FilterBar()
+        self._panes = Container(self.rows, self.detail, id="panes")
+        self._tabs = Lines(partial(bars.tabs, app), self._perform, least=1, id="tabs")
+        self._views = Lines(partial(bars.views, app), self._view_clicked, id="views")
+        self._header = Lines(self._header_body, most=6, id="header")
+        self._status = Lines(partial(bars.status, app), self._perform, least=1, most=3, id="status")
+        self._footer = Lines(self._footer_body, self._footer_clicked, least=1, id="footer")
+        self._list_bias = 0.0
+        self._subject: tuple[View[Any] | None, str | None] | None = None
+        self._revision = -1
+        self._ticker: Timer | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._tabs, self._views, self._header, self._panes)
+        yield from (self._status, self.filter_bar, self._footer)
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def resize_list(self, change: float) -> None:
+        self._list_bias = max(-0.3, min(0.3, self._list_bias + change))
+
+    def redraw(self) -> None:
+        """Bring every widget in line with the navigator's state."""
+        navigator = app_of(self).navigator
+        view = navigator.view
+        self._arrange(view)
+        self._draw_detail(view)
+        if view:
+            self.rows.show(view.place, view.row, navigator.revision)
+            self._set_title(self.rows, _list_title(view), view.place.listing.note)
+        if self._revision != navigator.revision:
+            self._revision = navigator.revision
+            self._views.update()
+        for bar in (self._tabs, self._header, self._status, self._footer):
+            bar.update()
+
+    def draw_status(self) -> None:
+        self._status.update()
+        self._footer.update()
+
+    def _arrange(self, view: View[Any] | None) -> None:
+        listed = bool(view and view.rows)
+        reading = not listed or bool(view and view.place.reading)
+        narrow = self.app.size.width < NARROW
+        self.rows.display = listed and not (self.maximised and reading)
+        self.detail.display = reading or not self.maximised
+        self._status.display = not self.filter_bar.is_open
+        self.rows.set_class(not reading, "active")
+        self.detail.set_class(reading, "active")
+        self._panes.set_class(narrow, "stacked")
+        share = max(0.15, min(0.85, (view.list_share if view else 0) + self._list_bias))
+        width: int | str = "1fr"
+        height: int | str = "1fr"
+        if view and self.detail.display and narrow:
+            height = max(3, min(len(view.rows) + 2, round((self.app.size.height - 4) * share)))
+        elif self.detail.display:
+            width = round(self.app.size.width * share)
+        self.rows.styles.width, self.rows.styles.height = width, height
+
+    def _draw_detail(self, view: View[Any] | None) -> None:
+        navigator = app_of(self).navigator
+        subject = view, view.place.current_key if view else None
+        moved = subject != self._subject
+        if not moved and self._revision == navigator.revision:
+            return
+        if self._subject is None or view is not self._subject[0]:
+            self._keep_time(view)
+        self._subject = subject
+        top = (view.place.detail_top if view else 0) if moved else None
+        if view and view.rows:
+            self.detail.show(partial(view.detail, view.current), top)
+        elif view and navigator.has_loaded:
+            self.detail.show(partial(_nothing_listed, view, app_of(self).ui.key("back")), top)
+        else:
+            heading = view.title if view else navigator.tab.title
+            self.detail.show(lambda width: Detail(heading, draw.text(("Loading…", "muted"))), top)
+
+    def _keep_time(self, view: View[Any] | None) -> None:
+        if self._ticker:
+            self._ticker.stop()
+        self._ticker = self.set_interval(view.tick, view.repaint) if view and view.tick else None
+
+    def _detail_changed(self) -> None:
+        detail, view = self.detail, app_of(self).navigator.view
+        if view and self._subject == (view, view.place.current_key):
+            view.place.detail_top = detail.top
+        self._set_title(detail, detail.heading)
+        self._footer.update()
+
+    def _set_title(self, pane: RowList | Reader, heading: draw.Part, note: str = "") -> None:
+        pane.border_title = title(heading) if heading else None
+        pane.border_subtitle = title(note) if note else None
+
+    def _header_body(self, width: int) -> draw.Body:
+        navigator = app_of(self).navigator
+        return navigator.view.header(width) if navigator.view and navigator.has_loaded else None
+
+    def _footer_body(self, width: int) -> draw.Body:
+        if self.filter_bar.is_open:
+            return self.filter_bar.footer(width)
+        return bars.footer(app_of(self), width)
+
+    async def _perform(self, action_id: str) -> None:
+        self.filter_bar.close()
+        if self.is_active:
+            await app_of(self).keyboard.perform(action_id)
+
+    async def _footer_clicked(self, target: str) -> None:
+        if self.filter_bar.is_open:
+            await self.filter_bar.receive(Key(target, None))
+        else:
+            await self._perform(target)
+
+    async def _view_clicked(self, target: str) -> None:
+        self.filter_bar.close()
+        if target.isdigit():
+            app_of(self).navigator.show_view(int(target))
+        else:
+            await app_of(self).navigator.back()
+
+    async def _row_clicked(self, double: bool) -> None:
+        self.filter_bar.close()
+        if double:
+            await self._perform("open")
+
+    async def _detail_clicked(self, ref: Ref | None) -> None:
+        navigator = app_of(self).navigator
+        self.filter_bar.close()
+        if ref:
+            await navigator.follow(ref)
+        elif navigator.view and navigator.view.rows:
+            navigator.view.place.reading = True
+
+
+def _list_title(view: View[Any]) -> str:
+    place: Place[Any] = view.place
+    parts = [view.title, f"{place.index + 1:,} of {len(place.rows):,}"]
+    if place.marked:
+        parts.append(f"{len(place.marked):,} marked{'…' if place.anchor is not None else ''}")
+    if view.query:
+        parts.append(f"/{view.query}")
+    if len(view.sorts) > 1:
+        parts.append(f"by {view.sort}")
+    return " · ".join(parts)
+
+
+def _nothing_listed(view: View[Any], back_key: str, width: int) -> Detail:
+    listing = view.place.listing
+    body: list[draw.Body] = [" "]
+    if view.query not in ("", view.initial_query):
+        body += [
+            listing.empty or draw.text("Nothing matches ", (view.query, "code"), "."),
+            draw.text((listing.note, "info")) if listing.note else None,
+            draw.text((back_key, "key"), (f" clears the {view.filter_label.lower()}.", "muted")),
+        ]
+    else:
+        body.append(listing.empty or "There is nothing here yet.")
+    if listing.problems:
+        body.append(draw.heading("Unreadable files"))
+        body += [draw.notice("bad", explain(problem)) for problem in listing.problems]
+    return Detail(f"{view.title} · /{view.query}" if view.query else view.title, body)

@@ -1,0 +1,143 @@
+"""The pane for details and other long text. It is laid out in a worker, as far as it is read."""
+
+from collections.abc import Callable
+from functools import partial
+
+from rich.segment import Segment
+from textual import events
+from textual.strip import Strip
+
+from vouch_core.errors import Refused, explain
+from vouch_tui.shell import draw
+from vouch_tui.shell.paint import Document, Link, Painter
+from vouch_tui.shell.refs import Ref
+from vouch_tui.shell.tasks import EXPECTED, Latest
+from vouch_tui.shell.view import Detail
+from vouch_tui.widgets.base import Pane, app_of
+
+_READ_AHEAD = 120
+_LINK_SEARCH_LINES = 5000
+
+
+class Reader(Pane):
+    def __init__(
+        self,
+        follow: Callable[[Ref | None], object],
+        changed: Callable[[], object],
+        id: str | None = None,
+    ) -> None:
+        """`follow` is given the link that was clicked, or `None` for a click beside any link."""
+        super().__init__(id)
+        self.heading: draw.Part = ""
+        self.top = 0
+        self._follow = follow
+        self._changed = changed
+        self._source: Callable[[int], Detail] | None = None
+        self._document: Document | None = None
+        self._width = 0
+        self._link: Link | None = None
+        self._worker = Latest(app_of(self).tasks)
+
+    def show(self, source: Callable[[int], Detail], top: int | None = None) -> None:
+        """Show what `source` gives for this width: from line `top`, or else where it was."""
+        self._source = source
+        if top is not None:
+            self.top, self._link = top, None
+        self._width = self.inner_width if self.size.width else self._width or 72
+        lines = self.top + self.size.height + _READ_AHEAD
+        work = partial(_lay_out, app_of(self).painter, source, self._width, lines)
+        self._worker.request(work, self._laid_out)
+
+    def expect_width(self, width: int) -> None:
+        """Lay text out for `width` until the real one is known."""
+        self._width = width
+
+    @property
+    def length(self) -> int:
+        return len(self._document.lines) if self._document else 0
+
+    @property
+    def first(self) -> int:
+        return max(0, min(self.top, self.length - self.size.height))
+
+    @property
+    def links(self) -> list[Link]:
+        return self._document.links if self._document else []
+
+    @property
+    def selected(self) -> Ref | None:
+        return self._link.ref if self._link else None
+
+    def line_at(self, index: int) -> Strip:
+        assert self._document
+        strip = self._document.lines[index]
+        if not (self._link and index in self._link.lines):
+            return strip
+        chosen = app_of(self).painter.style("chosen")
+        return Strip(
+            Segment(
+                text, style + chosen if style and draw.ref_in(style) == self.selected else style
+            )
+            for text, style, _ in strip
+        )
+
+    async def move(self, lines: int) -> None:
+        await self._worker.finished()
+        top = max(0, self.first + lines)
+        await self._read_to(top + self.size.height + _READ_AHEAD)
+        self.top = max(0, min(top, self.length - self.size.height))
+        self.refresh()
+        self._changed()
+
+    async def all_links(self) -> list[Link]:
+        await self._read_to(self.first + _LINK_SEARCH_LINES)
+        return self.links
+
+    async def select_link(self, direction: int) -> None:
+        links = await self.all_links()
+        if not links:
+            raise Refused("this detail has no links")
+        if self._link in links:
+            position = links.index(self._link) + direction
+        else:
+            position = sum(link.lines.stop <= self.first for link in links) - (direction < 0)
+        self._link = link = links[position % len(links)]
+        self.top = min(max(self.first, link.lines.stop + 1 - self.size.height), link.lines.start)
+        self.refresh()
+
+    def unselect(self) -> None:
+        self._link = None
+        self.refresh()
+
+    def wheel(self, lines: int) -> object:
+        return self.move(lines)
+
+    def on_resize(self) -> None:
+        if self._source and self.size.width and self.inner_width != self._width:
+            self.show(self._source)
+
+    def on_click(self, event: events.Click) -> None:
+        app_of(self).keyboard.receive(partial(self._follow, draw.ref_in(event.style)))
+
+    async def _read_to(self, count: int) -> None:
+        await self._worker.finished()
+        if self._document and not self._document.complete and count > self.length:
+            self._worker.request(partial(self._document.read_to, count), lambda _: None)
+            await self._worker.finished()
+
+    def _laid_out(self, result: tuple[draw.Part, Document]) -> None:
+        if not self._worker.overtaken:
+            self.heading, self._document = result
+            self._link = next((link for link in self.links if link.ref == self.selected), None)
+            self.refresh()
+            self._changed()
+
+
+def _lay_out(
+    painter: Painter, source: Callable[[int], Detail], width: int, lines: int
+) -> tuple[draw.Part, Document]:
+    try:
+        detail = source(width)
+        return detail.title, Document(painter, detail.body, width, lines)
+    except EXPECTED as error:
+        return "Cannot be shown", Document(painter, draw.notice("bad", explain(error)), width)
