@@ -75,6 +75,8 @@ _NOT_SEED_WORDS = {"the", "and", "are", "for", "not", "with", "should", "from", 
 def find(text: str) -> list[Secret]:
     """The credentials in `text`, in order and not overlapping."""
     lowered = text.lower()
+    if not any(map(lowered.__contains__, _ALL_HINTS)):
+        return []
     found = [
         Secret(kind, *match.span())
         for kind, hints, pattern in _ISSUED
@@ -320,3 +322,4 @@ _PLACED: tuple[tuple[str, str, str, Callable[[str, re.Match[str]], bool]], ...] 
     ("password", "identified", r"(?i)identified by '(?P<value>[^'\n]{1,200}+)'", _always),
     ("credential", "secret", rf"\bgh secret set \w{{1,80}} (?:-b|--body)[ =]{_VALUE}", _always),
 )
+_ALL_HINTS = {hint for rule in _ISSUED + _PLACED for hint in rule[1].split(" ")}

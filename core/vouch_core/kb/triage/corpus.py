@@ -1,0 +1,278 @@
+"""All that a proposal is compared with, indexed in a cache that follows the files."""
+
+import json
+import os
+import sqlite3
+import warnings
+import zlib
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vouch_core.errors import BadFile, VouchWarning
+from vouch_core.kb.layout import PLACES, RETIRED, Kind, Ref
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.kb.triage.ranking import Ranker, bitset, members
+from vouch_core.storage.cache import Cache, scan
+from vouch_core.storage.files import MIB, read_bytes
+
+_SCHEMA = """
+CREATE TABLE texts(
+    number INTEGER PRIMARY KEY AUTOINCREMENT, digest TEXT, length INTEGER, kind TEXT, id TEXT,
+    shape TEXT, text TEXT, audience TEXT, created REAL, rejection TEXT
+);
+CREATE TABLE holders(key INTEGER PRIMARY KEY, numbers BLOB);
+CREATE TABLE likeness(number INTEGER PRIMARY KEY, signals TEXT, related TEXT);
+CREATE TABLE findings(digest TEXT PRIMARY KEY, signals TEXT, stamps TEXT);
+CREATE TABLE state(rules INTEGER, dead INTEGER)
+"""
+_LIVE = f"""
+    kind IN (SELECT value FROM json_each(?)) AND coalesce(status, '') NOT IN {RETIRED}
+    AND (kind != 'proposal' OR status = 'pending')
+"""
+_CHUNK = 5000
+# How many of the nearest texts get a close comparison.
+_CANDIDATES = {"live": 8, "proposal": 4, "decision": 3}
+_EXPIRER = "vouch-expire"
+
+
+class Text(NamedTuple):
+    kind: Kind
+    id: str
+    shape: str
+    """What it is or would become: `claim`, `page` and so on."""
+    text: str
+    audience: str
+    created: float
+    rejection: str | None = None
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.kind, self.id)
+
+    @classmethod
+    def of_proposal(cls, kind: Kind, data: Mapping[str, Any]) -> "Text":
+        from vouch_core import clock
+        from vouch_core.kb.records import headline_of
+
+        payload = data["payload"]
+        scope = payload.get("scope")
+        scope = scope if isinstance(scope, dict) else {"visibility": scope}
+        audience = _audience(scope.get("visibility"), scope.get("project"), scope.get("agent"))
+        text = _with_body(headline_of(kind, data), payload.get("body"))
+        created = clock.parse(data["proposed_at"]).timestamp()
+        return cls(kind, data["id"], data["kind"], text, audience, created)
+
+    def keys(self) -> set[int]:
+        """Claims are compared by meaning; other records only for being the same."""
+        from vouch_core.kb.triage.wording.keys import identity, keys_of
+
+        return keys_of(self.text) if self.shape == "claim" else {identity(self.text)}
+
+
+def open_cache(kb: KnowledgeBase) -> Cache:
+    return Cache(kb.root, "triage-1", _SCHEMA)
+
+
+class Corpus:
+    """The texts as they were when it was made. `pending` maps proposals' digests to numbers."""
+
+    def __init__(self, kb: KnowledgeBase, cache: Cache) -> None:
+        self._kb, self._cache = kb, cache
+        self._forget_if_outdated()
+        shapes = kb.select(
+            "SELECT DISTINCT type FROM records WHERE kind = 'proposal'", kinds=["proposal"]
+        )
+        kinds: list[Kind] = [
+            "claim",
+            *(shape for (shape,) in shapes if shape in PLACES and shape != "claim"),
+        ]
+        kb.refresh(*kinds)
+        cache.sync("decided", kb.root / PLACES["decision"][0], ".yaml", self._update_rejections)
+        with cache.writing() as db:
+            self._update_live(db, json.dumps([*kinds, "proposal"]))
+            self._generation = self._latest()
+            self.pending: dict[str, int] = dict(
+                db.execute("SELECT digest, number FROM texts WHERE kind = 'proposal'")
+            )
+
+    def text(self, number: int) -> Text | None:
+        row = self._cache.db.execute("SELECT * FROM texts WHERE number = ?", (number,)).fetchone()
+        return Text(*row[3:]) if row else None
+
+    def nearest(self, text: Text, own_number: int = 0) -> Iterator[tuple[int, Text]]:
+        ranker, pools = self._ranking
+        others = pools | {"proposal": pools["proposal"] & ~(1 << own_number)}
+        wanted = [(others[name], count) for name, count in _CANDIDATES.items()]
+        for number in ranker.closest(text.keys(), wanted):
+            if other := self.text(number):
+                yield number, other
+
+    def is_current(self) -> bool:
+        """False once another process has added or removed a text."""
+        return self._latest() == self._generation
+
+    def _latest(self) -> object:
+        query = "SELECT (SELECT seq FROM sqlite_sequence), (SELECT dead FROM state)"
+        return self._cache.db.execute(query).fetchone()
+
+    @cached_property
+    def _ranking(self) -> tuple[Ranker, dict[str, int]]:
+        lengths = {}
+        pools: dict[str, list[int]] = {name: [] for name in _CANDIDATES}
+        for number, length, kind in self._cache.db.execute(
+            "SELECT number, length, kind FROM texts"
+        ):
+            lengths[number] = length
+            pools.get(kind, pools["live"]).append(number)
+        ranker = Ranker(lengths, self._holders)
+        return ranker, {name: bitset(numbers, ranker.size) for name, numbers in pools.items()}
+
+    def _holders(self, key: int) -> Iterable[int]:
+        row = self._cache.db.execute("SELECT numbers FROM holders WHERE key = ?", (key,)).fetchone()
+        return array("I", row[0]) if row else ()
+
+    def _forget_if_outdated(self) -> None:
+        """Start again if the rules have changed, or most of the index is of texts now gone."""
+        here = Path(__file__).parent
+        files = [
+            scan(folder, ending)
+            for folder in (here, here / "wording")
+            for ending in (".py", ".txt")
+        ]
+        files.append(scan(here.parent.parent, "secrets.py"))
+        rules = zlib.crc32(repr([sorted(found.items()) for found in files]).encode())
+        with self._cache.writing() as db:
+            query = (
+                "SELECT 1 FROM state WHERE rules = ? AND dead < 5000 + (SELECT count(*) FROM texts)"
+            )
+            if not db.execute(query, (rules,)).fetchone():
+                for table in (
+                    "texts",
+                    "holders",
+                    "likeness",
+                    "findings",
+                    "state",
+                    "folders",
+                    "sqlite_sequence",
+                ):
+                    db.execute(f"DELETE FROM {table}")
+                db.execute("INSERT INTO state VALUES (?, 0)", (rules,))
+
+    def _update_live(self, db: sqlite3.Connection, kinds: str) -> None:
+        known = dict(db.execute("SELECT digest, number FROM texts WHERE kind != 'decision'"))
+        listing = f"SELECT rowid, digest FROM records WHERE {_LIVE}"
+        new = [
+            rowid
+            for rowid, digest in self._kb.select(listing, (kinds,), kinds=())
+            if known.pop(digest, None) is None
+        ]
+        self._remove(db, list(known.values()))
+        self._add(db, self._read_live(new, kinds))
+
+    def _read_live(self, rowids: list[int], kinds: str) -> Iterator[tuple[str, Text]]:
+        query = f"""
+            SELECT digest, kind, id, iif(kind = 'proposal', type, kind), title, created,
+                visibility, project, agent,
+                CASE WHEN 'page' IN (kind, type) THEN (
+                    SELECT json_extract(data, iif(kind = 'page', '$.body', '$.payload.body'))
+                    FROM documents WHERE documents.rowid = records.rowid
+                ) END
+            FROM records NOT INDEXED
+            WHERE rowid IN (SELECT value FROM json_each(?)) AND {_LIVE}
+        """
+        for start in range(0, len(rowids), _CHUNK):
+            chunk = json.dumps(rowids[start : start + _CHUNK])
+            rows = self._kb.select(query, (chunk, kinds), kinds=())
+            for digest, kind, record_id, shape, title, created, *scope, body in rows:
+                text = _with_body(title, body)
+                yield digest, Text(kind, record_id, shape, text, _audience(*scope), created)
+
+    def _update_rejections(
+        self, db: sqlite3.Connection, changed: list[str], removed: list[str]
+    ) -> None:
+        names = {ascii(name) for name in changed + removed}
+        rows = db.execute("SELECT digest, number FROM texts WHERE kind = 'decision'")
+        self._remove(db, [number for name, number in rows.fetchall() if name in names])
+        self._add(db, self._read_rejections(sorted(changed)))
+
+    def _read_rejections(self, names: list[str]) -> Iterator[tuple[str, Text]]:
+        from vouch_core.kb.codec import Reader
+
+        reader = Reader(self._kb.root, "decision")
+        folder = os.path.join(self._kb.root, PLACES["decision"][0], "")
+        for name in names:
+            try:
+                # Most decisions are approvals, and parsing those would double a first run's time.
+                if (
+                    b"rejected"
+                    not in read_bytes(folder + name, 4 * MIB).replace(b"\0", b"").lower()
+                ):
+                    continue
+                data = reader.parse(name).data
+            except BadFile as error:
+                warnings.warn(f"skipped {error}", VouchWarning, stacklevel=1)
+                continue
+            if data["status"] == "rejected" and data["decided_by"] != _EXPIRER:
+                rejection = json.dumps([data["decided_by"], data["decision_reason"]])
+                yield ascii(name), Text.of_proposal("decision", data)._replace(rejection=rejection)
+
+    def _remove(self, db: sqlite3.Connection, numbers: list[int]) -> None:
+        if not numbers:
+            return
+        gone, listed = (json.dumps(numbers),), "(SELECT value FROM json_each(?1))"
+        db.execute(
+            "DELETE FROM findings WHERE digest IN"
+            f" (SELECT digest FROM texts WHERE number IN {listed})",
+            gone,
+        )
+        db.execute(f"DELETE FROM texts WHERE number IN {listed}", gone)
+        db.execute(
+            f"DELETE FROM likeness WHERE number IN {listed} OR"
+            f" EXISTS (SELECT 1 FROM json_each(related) AS other WHERE other.value IN {listed})",
+            gone,
+        )
+        db.execute("UPDATE state SET dead = dead + ?", (len(numbers),))
+
+    def _add(self, db: sqlite3.Connection, texts: Iterable[tuple[str, Text]]) -> None:
+        assessed = db.execute("SELECT count(*) FROM likeness").fetchone()[0]
+        holders: defaultdict[int, array[int]] = defaultdict(lambda: array("I"))
+        added: list[set[int]] = []
+        for digest, text in texts:
+            keys = text.keys()
+            row = (digest, len(keys), *text)
+            number = db.execute("INSERT INTO texts VALUES (NULL, ?,?,?,?,?,?,?,?,?)", row).lastrowid
+            for key in keys:
+                holders[key].append(number or 0)
+            if len(added) <= assessed:
+                added.append(keys)
+        for key, numbers in holders.items():
+            numbers[:0] = array("I", self._holders(key))
+        db.executemany("REPLACE INTO holders VALUES (?, ?)", sorted(holders.items()))
+        if len(added) > assessed:
+            db.execute("DELETE FROM likeness")
+        elif added:
+            self._reopen_near(db, added)
+
+    def _reopen_near(self, db: sqlite3.Connection, added: list[set[int]]) -> None:
+        """Drop the cached results that one of the new texts could change."""
+        lengths = dict(db.execute("SELECT number, 0 FROM likeness"))
+        ranker = Ranker(lengths, self._holders)
+        assessed = untouched = bitset(lengths, ranker.size)
+        for keys in added:
+            untouched ^= ranker.sharing(keys, untouched)
+        db.executemany("DELETE FROM likeness WHERE number = ?", zip(members(assessed ^ untouched)))
+
+
+def _with_body(headline: str, body: object) -> str:
+    return f"{headline}\n{body}" if body else headline
+
+
+def _audience(visibility: object, project: object, agent: object) -> str:
+    """Empty for what everyone sees."""
+    if visibility == "private":
+        return f"agent {agent}"
+    return f"project {project}" if project and visibility not in ("team", "public") else ""

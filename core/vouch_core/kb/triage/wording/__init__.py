@@ -1,0 +1,1 @@
+"""Compare what two short texts say, with no model and no network."""

@@ -1,0 +1,64 @@
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vouch_core.kb import propose, triage
+from vouch_core.kb.batch import writing
+from vouch_core.kb.records import Claim
+from vouch_core.kb.triage.wording.comparison import compare
+
+
+def pairs(name):
+    lines = (Path(__file__).parent / "pairs" / f"{name}.txt").read_text().splitlines()
+    return [line.split(" | ") for line in lines if not line.startswith("#")]
+
+
+@pytest.mark.parametrize("name", ["tuning", "held-out"])
+def test_the_labelled_pairs_in_one_store(store, name):
+    """Through retrieval as well as comparison. With -s, this prints the figures in the docs."""
+    cases = pairs(name)
+    with writing(store.kb) as draft:
+        proposals = []
+        for number, (_, old, new) in enumerate(cases):
+            # Claims recur between pairs, so each pair is a project of its own.
+            fields = {"evidence": [store.source], "scope": {"project": f"p{number}"}}
+            claim = {"id": f"c{number}", "text": old} | fields
+            draft.put(propose.payloads.build("claim", claim, draft.now))
+            proposals.append(propose.file(draft, "claim", {"text": new} | fields).id)
+    assert store.kb.get(Claim, "c0").text == cases[0][1]
+    found = {item.id: item.signals for item in triage.assess(store.kb)}
+    tally = Counter()
+    for number, (label, _, _) in enumerate(cases):
+        named = [s.kind for s in found[proposals[number]] if s.related == ("claim", f"c{number}")]
+        tally[label, named[0] if named else "unrelated"] += 1
+    print(name, *sorted(tally.items()), sep="\n")
+
+    unrelated = sum(label == "unrelated" for label, _, _ in cases)
+    missed = sum(tally[label, "unrelated"] for label in ("duplicate", "update", "conflict"))
+    assert missed <= 0.10 * (len(cases) - unrelated)
+    assert unrelated - tally["unrelated", "unrelated"] <= 0.05 * unrelated
+    assert tally["update", "duplicate"] == tally["conflict", "duplicate"] == 0
+
+
+WORDS = (  # noqa: SIM905
+    "the pool not never 30 s half a every 1e99 v1.2 9:30 pm `x` ` make run from to , ; and "
+    "instead of before is on limited Redis Alice owns - $ % ٣ ² é 连 \u200b can't"
+).split()
+TEXTS = st.lists(st.sampled_from(WORDS), max_size=12).map(" ".join) | st.text(max_size=30)
+
+
+@given(TEXTS, TEXTS)
+def test_any_two_texts_can_be_compared(one, other):
+    assert compare(one, one).relation == "duplicate"
+    for new, old in ((one, other), (f"{one} {other}", f"{other} {one}")):
+        verdict = compare(new, old)
+        assert verdict is None or 0 < verdict.closeness <= 1
+
+
+@given(st.integers(0, 10**15), st.integers(0, 10**15), st.sampled_from(["", " ms", "%", ".1"]))
+def test_a_changed_number_is_never_a_duplicate(old, new, unit):
+    verdict = compare(f"The quota is {new}{unit}.", f"The quota is {old}{unit}.")
+    assert verdict.relation == ("duplicate" if old == new else "update")
