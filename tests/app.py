@@ -21,9 +21,13 @@ _SVG_CELL_WIDTH = 12.2
 
 
 @asynccontextmanager
-async def running(*paths, size=(80, 24), read_only=False, theme=None, watch=False, tabs=TABS):
-    """The app that `vouch-tui PATH...` opens, once it has loaded."""
-    app = VouchApp(Session.open(paths, read_only), tabs, watch=watch)
+async def running(
+    *paths, size=(80, 24), read_only=False, theme=None, watch=False, tab=None, tabs=TABS
+):
+    """The app that `vouch-tui PATH...` opens, once it has loaded. `tab` is where it starts."""
+    session = Session.open(paths, read_only)
+    session.first_tab = tab or session.first_tab
+    app = VouchApp(session, tabs, watch=watch)
     async with app.run_test(size=size) as pilot:
         if theme:
             app.use_palette(themes.load(theme))
@@ -111,13 +115,17 @@ class Driver:
         return "\n".join(line.rstrip() for line in lines)
 
     def svg(self):
-        return re.sub(r"terminal-\d+-", "terminal-", self.app.export_screenshot(simplify=True))
+        """The screen, the same on every run, and with no font to fetch."""
+        svg = re.sub(r"terminal-\d+-", "terminal-", self.app.export_screenshot(simplify=True))
+        svg = re.sub(r"\s*@font-face {.*?}", "", svg, flags=re.DOTALL)
+        # At this size a glyph is exactly one cell wide, for viewers that ignore `textLength`.
+        svg = svg.replace("font-size: 20px", "font-size: 19.825px; font-variant-ligatures: none")
+        return svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
 
     def picture(self, path):
         """Save a PNG, to look at. Needs rsvg-convert."""
-        svg = self.svg().replace("<svg ", '<svg xml:space="preserve" ', 1)
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-        subprocess.run(["rsvg-convert", "-o", path], input=svg.encode(), check=True)
+        subprocess.run(["rsvg-convert", "-o", path], input=self.svg().encode(), check=True)
 
     def assert_snapshot(self, snapshot):
         """Compare the screen with its picture in `__snapshots__`. `--snapshot-update` redraws."""

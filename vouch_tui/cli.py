@@ -9,6 +9,7 @@ import click
 from vouch_core.cli.main import Root
 from vouch_core.cli.output import note
 from vouch_core.errors import VouchError
+from vouch_core.text import plural
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -109,8 +110,12 @@ def open_app(session: "Session") -> None:
     # A worker that holds the interpreter for the usual 5 ms at a time makes keys feel slow.
     sys.setswitchinterval(0.0005)
     from vouch_tui.app import VouchApp
+    from vouch_tui.shell import faults
 
     app = VouchApp(session)
-    app.run()
+    with faults.survived():
+        app.run()
+    if staged := app.navigator.staged:
+        note(f"{plural(staged, 'staged decision')} not written; kept for next time")
     if app.return_code:
         sys.exit(app.return_code)

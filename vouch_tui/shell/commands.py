@@ -327,6 +327,10 @@ class AppActions(_Actions):
     async def help(self) -> None:
         await menus.show_help(self.app)
 
+    @anywhere("suspend", "suspend", "Return to the shell for a while. `fg` comes back.")
+    def suspend(self) -> None:
+        self.app.action_suspend_process()
+
     @anywhere("quit", "quit", "Leave. Staged decisions are kept for next time.")
     def quit(self) -> None:
         self.app.exit()

@@ -25,7 +25,7 @@ VOCABULARY = {
     # The app
     "maximise": "z", "grow": ">", "shrink": "<", "switch_base": "@", "theme": "T",
     "messages": "!", "reload": "ctrl+r", "cancel": "ctrl+x",
-    "palette": ": ctrl+p", "help": "?", "quit": "q",
+    "palette": ": ctrl+p", "help": "?", "suspend": "ctrl+z", "quit": "q",
 }  # fmt: skip
 
 _SHOWN_AS = {

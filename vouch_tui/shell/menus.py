@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from vouch_core.errors import Refused, explain
 from vouch_tui.shell import draw, themes
 from vouch_tui.shell.actions import Offer
+from vouch_tui.shell.faults import EXPECTED
 from vouch_tui.shell.keys import shown
 from vouch_tui.shell.refs import Ref
-from vouch_tui.shell.tasks import EXPECTED
 from vouch_tui.shell.view import View
 from vouch_tui.widgets.picker import Choice, Picker, matching
 

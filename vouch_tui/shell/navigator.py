@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from vouch_core.errors import NotFound, explain
+from vouch_core.errors import NotFound
 from vouch_tui.shell import draw
+from vouch_tui.shell.faults import EXPECTED, describe
 from vouch_tui.shell.place import Listing
 from vouch_tui.shell.refs import Ref
 from vouch_tui.shell.session import Session
 from vouch_tui.shell.status import Status
 from vouch_tui.shell.tabs import Tab
-from vouch_tui.shell.tasks import EXPECTED, Latest, Tasks, in_thread
+from vouch_tui.shell.tasks import Latest, Tasks, in_thread
 from vouch_tui.shell.view import View, Workspace
 
 # A knowledge base's position in the session, and a tab.
@@ -78,6 +79,12 @@ class Navigator:
     @property
     def has_loaded(self) -> bool:
         return self.view is not None and self._state(self.view).shown > 0
+
+    @property
+    def staged(self) -> int:
+        """How many decisions wait at the desks that have been opened."""
+        desks = {id(w.desk): w.desk for w in self._workspaces.values() if w.desk is not None}
+        return sum(len(desk.stage) for desk in desks.values())
 
     def trail(self) -> list[str]:
         """The titles of the views that Esc leads back through, and of the current one."""
@@ -227,5 +234,5 @@ def _listing(view: View[Any], query: str) -> Listing[Any]:
         if view.workspace.desk is None:
             view.workspace.desk = view.workspace.open_desk()
         return view.load(query)
-    except EXPECTED as error:
-        return Listing((), empty=draw.state("warn", explain(error)))
+    except Exception as error:
+        return Listing((), empty=draw.notice("warn", describe(error)))

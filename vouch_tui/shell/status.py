@@ -6,7 +6,8 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from vouch_core.errors import VouchError, explain
+from vouch_core.errors import VouchError
+from vouch_tui.shell.faults import describe
 
 
 class Cancelled(VouchError):
@@ -60,7 +61,7 @@ class Status:
 
     def fail(self, error: Exception) -> None:
         if not isinstance(error, Cancelled):
-            self.tell(explain(error), "bad")
+            self.tell(describe(error), "bad")
 
     def dismiss(self, pressed_at: float) -> None:
         """A key clears the notice, unless it was typed before the notice could be read."""

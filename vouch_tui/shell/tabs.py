@@ -5,6 +5,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from vouch_core.errors import NotFound
 from vouch_tui.shell.refs import Entry
 from vouch_tui.shell.session import Session
 
@@ -27,6 +28,8 @@ class Tab:
 
     def workspace_class(self) -> "type[Workspace]":
         module, name = self.workspace.split(":")
+        if not (find_spec(module.rpartition(".")[0]) and find_spec(module)):
+            raise NotFound(f"the {self.title} workspace is not installed")
         found: type[Workspace] = getattr(import_module(module), name)
         return found
 

@@ -8,10 +8,7 @@ from contextlib import suppress
 from inspect import isawaitable
 from typing import Any, TypeVar
 
-from vouch_core.errors import VouchError
-
 T = TypeVar("T")
-EXPECTED = (VouchError, OSError)
 
 
 async def in_thread(work: Callable[..., T], *args: object) -> T:
@@ -50,7 +47,7 @@ class Tasks:
             try:
                 if isawaitable(result := work()):
                     await result
-            except EXPECTED as error:
+            except Exception as error:
                 self.failed(error)
             finally:
                 self.count(-1, hold_keys)
@@ -100,7 +97,7 @@ class Latest:
                 (work, done), self._next = self._next, None
                 try:
                     done(await in_thread(work))
-                except EXPECTED as error:
+                except Exception as error:
                     self._tasks.failed(error)
                 self._tasks.wake()
         finally:

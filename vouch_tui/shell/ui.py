@@ -63,7 +63,10 @@ class Ui:
 
     async def work(self, work: Callable[..., T], *args: object) -> T:
         """Run short work in a thread. Keys wait for it."""
-        return await in_thread(work, *args)
+        try:
+            return await in_thread(work, *args)
+        finally:
+            self._app.status.loading = None
 
     def job(
         self, label: str, work: Callable[[Progress], T], done: Callable[[T], object] | None = None

@@ -13,6 +13,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from vouch_tui.shell import draw
+from vouch_tui.shell.faults import describe
 
 if TYPE_CHECKING:
     from vouch_tui.app import VouchApp
@@ -56,7 +57,11 @@ class Lines(Widget):
 
     def update(self) -> None:
         width = self.size.width or self.app.size.width
-        strips = list(islice(app_of(self).painter.lines(self._body(width), width), self._most))
+        painter = app_of(self).painter
+        try:
+            strips = list(islice(painter.lines(self._body(width), width), self._most))
+        except Exception as error:
+            strips = [painter.line(draw.state("bad", describe(error)), width)]
         if strips != self._strips or not strips:
             self._strips = strips
             self.styles.height = max(self._least, len(strips))

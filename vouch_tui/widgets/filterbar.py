@@ -43,6 +43,10 @@ class FilterBar(Horizontal):
         self.display = False
         self.screen.set_focus(None)
 
+    def close_unless_on(self, view: View[Any] | None) -> None:
+        if self._view not in (None, view):
+            self.close()
+
     async def receive(self, event: Typed) -> None:
         view, key = self._view, key_of(event)
         assert view

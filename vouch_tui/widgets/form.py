@@ -10,7 +10,8 @@ from textual.widget import Widget
 
 from vouch_core.errors import explain
 from vouch_tui.shell import draw
-from vouch_tui.shell.tasks import EXPECTED, in_thread
+from vouch_tui.shell.faults import EXPECTED
+from vouch_tui.shell.tasks import in_thread
 from vouch_tui.widgets.base import Lines, clickable
 from vouch_tui.widgets.dialog import Dialog, Hint
 from vouch_tui.widgets.inputs import Typed, key_of, typed_text

@@ -58,6 +58,7 @@ class MainScreen(Screen[None]):
         """Bring every widget in line with the navigator's state."""
         navigator = app_of(self).navigator
         view = navigator.view
+        self.filter_bar.close_unless_on(view)
         self._arrange(view)
         self._draw_detail(view)
         if view:

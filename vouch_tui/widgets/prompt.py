@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from vouch_tui.widgets.textbox import TextBox
 
 _OFFERED = 6
-_PAUSE_BEFORE_KEEPING = 0.25
+_KEEP_EVERY = 0.25
 
 
 def text_input(value: str, multiline: bool, placeholder: str = "") -> "LineInput | TextBox":
@@ -59,7 +59,7 @@ class Prompt(Dialog[str]):
             yield self._offers
 
     def keys(self) -> Sequence[Hint]:
-        offers = [("tab", "use an earlier answer")] if self._suggestions else []
+        offers = [("tab", "take one from the list")] if self._suggestions else []
         new_line = [("ctrl+n", "new line")] if self._multiline else []
         return [("enter", "accept"), *new_line, *offers, ("escape", "cancel")]
 
@@ -81,11 +81,13 @@ class Prompt(Dialog[str]):
             self._typed, self._offered = self._input.content, None
             if self._suggestions:
                 self._offers.update()
-            if self._keeping:
-                self._keeping.stop()
-            self._keeping = self.set_timer(_PAUSE_BEFORE_KEEPING, lambda: self._keep(self._typed))
+            self._keeping = self._keeping or self.set_timer(_KEEP_EVERY, self._keep_typed)
 
     def on_unmount(self) -> None:
+        self._keep_typed()
+
+    def _keep_typed(self) -> None:
+        self._keeping = None
         self._keep(self._typed)
 
     def _offer(self, position: int | None) -> None:

@@ -7,11 +7,12 @@ from rich.segment import Segment
 from textual import events
 from textual.strip import Strip
 
-from vouch_core.errors import Refused, explain
+from vouch_core.errors import Refused
 from vouch_tui.shell import draw
+from vouch_tui.shell.faults import describe
 from vouch_tui.shell.paint import Document, Link, Painter
 from vouch_tui.shell.refs import Ref
-from vouch_tui.shell.tasks import EXPECTED, Latest
+from vouch_tui.shell.tasks import Latest
 from vouch_tui.shell.view import Detail
 from vouch_tui.widgets.base import Pane, app_of
 
@@ -139,5 +140,5 @@ def _lay_out(
     try:
         detail = source(width)
         return detail.title, Document(painter, detail.body, width, lines)
-    except EXPECTED as error:
-        return "Cannot be shown", Document(painter, draw.notice("bad", explain(error)), width)
+    except Exception as error:
+        return "Cannot be shown", Document(painter, draw.notice("bad", describe(error)), width)

@@ -9,6 +9,7 @@ from textual import events
 from textual.strip import Strip
 
 from vouch_tui.shell import draw
+from vouch_tui.shell.faults import describe
 from vouch_tui.shell.place import Place
 from vouch_tui.widgets.base import Pane, app_of
 
@@ -51,7 +52,11 @@ class RowList(Pane):
             if len(self._drawn) > _CACHED_ROWS:
                 self._drawn.clear()
             width = max(1, self.inner_width - _GUTTER)
-            self._drawn[index] = painter.line(self._row(place.rows[index], width), width)
+            try:
+                row = self._row(place.rows[index], width)
+            except Exception as error:
+                row = draw.state("bad", describe(error))
+            self._drawn[index] = painter.line(row, width)
         here = index == place.index
         gutter = draw.text(
             ("▸" if here else " ", "key"), ("●" if place.is_marked(index) else " ", "warn")
