@@ -23,4 +23,5 @@ COMMANDS = {
     # Replays and the private service
     "replay": "replay:replay",
     # Bounties
+    "bounty": "bounty:bounty",
 }

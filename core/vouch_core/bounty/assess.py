@@ -1,0 +1,114 @@
+"""Every check that applies to a case, and what they come to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from vouch_core.bounty.checks import GROUPS, Check, Standing, all_hold, tally
+from vouch_core.bounty.facts import Facts
+from vouch_core.bounty.states import Advice
+from vouch_core.bounty.templates import Verifier
+from vouch_core.bounty.verifiers import artifacts, candidate, ci, posting, quorum, terms
+
+_ORDER = {group: place for place, group in enumerate(GROUPS)}
+
+
+@dataclass(frozen=True)
+class Assessment:
+    decision: Advice
+    quorum_met: bool | None
+    checks: tuple[Check, ...]
+
+    @property
+    def consistent(self) -> bool:
+        return all_hold(self.checks)
+
+    @property
+    def blocking(self) -> list[Check]:
+        return [check for check in self.checks if check.blocks]
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether a quorum, or GitHub's answer to every question, bears the case out."""
+        asked = [check for check in self.checks if check.group == "github"]
+        answered = all(check.holds for check in asked if ".reviewer." not in check.name)
+        about_pull = any(check.name == "github.head" for check in asked)
+        return not self.blocking and bool(self.quorum_met or (about_pull and answered))
+
+    @property
+    def headline(self) -> str:
+        """What the checks come to, and how sure that is."""
+        if self.quorum_met:
+            verdict = "pass" if self.decision is Advice.ACCEPTED else "failure"
+            return f"Quorum met: it signed a {verdict}"
+        if self.confirmed:
+            return "Confirmed with GitHub"
+        if not self.consistent:
+            return "Not consistent" + ("; no quorum" if self.quorum_met is False else "")
+        if self.blocking:
+            return "Consistent, but see what failed"
+        return (
+            "Consistent, but no quorum" if self.quorum_met is False else "Consistent, not confirmed"
+        )
+
+    @property
+    def tally(self) -> str:
+        return tally(self.checks)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "decision": self.decision,
+            "consistent": self.consistent,
+            "quorum_met": self.quorum_met,
+            "checks": [check.to_json() for check in self.checks],
+        }
+
+
+def assess(facts: Facts, at: int, host: str, reuse: Iterable[Check] = ()) -> Assessment:
+    """Check a case as of `at`, offline. `host` is the GitHub that its links must name."""
+    checks: list[Check] = []
+    advice, met = Advice.NEEDS_REVIEW, None
+    if facts.autonomous:
+        checks += terms.checks(facts, at)
+        if facts.candidate and facts.job:
+            checks += candidate.checks(facts.candidate, facts.job)
+        if facts.needs_quorum:
+            checks += quorum.checks(facts, at)
+            checks.append(quorum.outcome(facts, sound=all_hold(checks)))
+            if met := checks[-1].holds:
+                advice = Advice.ACCEPTED if facts.attestations[0].passed else Advice.REJECTED
+        checks += terms.schema_checks(facts)
+    else:
+        checks += posting.checks(facts, host)
+        if facts.submitted:
+            checks += artifacts.checks(facts)
+            if facts.verifier is Verifier.GITHUB_CI:
+                checks += ci.checks(ci.Claim(facts, host))
+        if facts.verifier is Verifier.JSON_SCHEMA:
+            advice = _schema_advice(checks)
+    checks += (*answers(facts), *reuse, *posting.settlement_checks(facts))
+    checks.sort(key=lambda check: _ORDER.get(check.group, len(_ORDER)))
+    return Assessment(advice, met, tuple(checks))
+
+
+def _schema_advice(checks: list[Check]) -> Advice:
+    if any(check.blocks for check in checks if check.group != "artifact"):
+        return Advice.NEEDS_REVIEW
+    if any(check.standing is Standing.FAILED for check in checks):
+        return Advice.REJECTED
+    return Advice.ACCEPTED if all_hold(checks) else Advice.NEEDS_REVIEW
+
+
+def answers(facts: Facts) -> list[Check]:
+    """The latest answer to each question asked about this submission.
+
+    An attempt that got no answer leaves an earlier answer standing.
+    """
+    latest: dict[str, Check] = {}
+    for inquiry in facts.inquiries:
+        if inquiry.about != facts.about:
+            continue
+        for check in inquiry.checks:
+            if not check.unanswered or check.name not in latest:
+                latest[check.name] = check
+    return list(latest.values())

@@ -1,0 +1,258 @@
+"""What a case's records say, taken together. Of two records of a kind, the later counts."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from vouch_core.bounty import shapes
+from vouch_core.bounty.forms import Form
+from vouch_core.bounty.money import Money
+from vouch_core.bounty.records import EVIDENCE_KEYS, Inquiry, Kind, Record
+from vouch_core.bounty.shapes import Privacy, dig
+from vouch_core.bounty.templates import Template, Verifier, slug_of, template_for
+from vouch_core.storage import jsonio
+
+T = TypeVar("T")
+
+_QUORUMS = ("signed_quorum", "ai_judge_quorum")
+_CLOSED = ("accepted", "payable", "paid", "refunding", "refunded", "expired", "cancelled")
+
+
+class Stated(NamedTuple):
+    value: Any
+    origin: str
+
+
+class Settlement(NamedTuple):
+    reference: str
+    origin: str
+    at: int | None
+
+
+def _last(items: Sequence[T]) -> T | None:
+    return items[-1] if items else None
+
+
+class Facts:
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.records = records
+        self.status = _last(self.all(shapes.Status))
+        self.form = _last(self.all(Form))
+        self.feed = _last(self.all(shapes.FeedItem))
+        self.attestations = self.all(shapes.Attestation)
+        self.inquiries = self.all(Inquiry)
+        candidates = self.all(shapes.Candidate)
+        signed = {attestation.response_hash.lower() for attestation in self.attestations}
+        chosen = [c for c in candidates if c.outcome.response_hash.lower() in signed]
+        self.candidate = _last(chosen or candidates)
+        self.job = _last(self.all(shapes.Job)) or (self.candidate and self.candidate.job)
+        self.published = (
+            self.job.submission_evidence if self.job else _last(self.all(shapes.PublishedEvidence))
+        )
+        given_terms = _last(self.all(shapes.Terms))
+        self.terms = self.job.terms if self.job else given_terms or (self.feed and self.feed.terms)
+        # The operator's word comes first, then the latest submission's.
+        self._requests = [
+            (record.kind, record.parsed)
+            for record in sorted(records, key=lambda r: r.kind is not Kind.DETAILS)
+            if isinstance(record.parsed, shapes.Submission)
+        ]
+
+    def all(self, model: type[T]) -> list[T]:
+        return [record.parsed for record in self.records if isinstance(record.parsed, model)]
+
+    def claims(self, name: str) -> Iterator[Stated]:
+        """Each value given for a field of `Submission`, the most trusted first."""
+        bounty = self.status and self.status.bounty
+        posted = {
+            "title": (bounty and bounty.title, self.form and self.form.title),
+            "template": (bounty and bounty.template_slug, self.form and self.form.template),
+            "amount": (bounty and bounty.amount, self.form and self.form.amount),
+            "privacy": (bounty and bounty.privacy, self.form and self.form.privacy),
+        }.get(name, ())
+        given = [Stated(getattr(request, name), kind) for kind, request in self._requests]
+        own = sum(stated.origin == Kind.DETAILS for stated in given)
+        given[own:own] = map(Stated, posted, (Kind.STATUS, Kind.FORM))
+        return (stated for stated in given if stated.value not in (None, ""))
+
+    def stated(self, name: str) -> Stated:
+        return next(self.claims(name), Stated(None, f"{Kind.SUBMISSION} {name}"))
+
+    @cached_property
+    def autonomous(self) -> bool:
+        """Whether a contract settles this bounty, rather than an operator."""
+        on_chain = (self.terms, self.feed, self.published, self.attestations)
+        return any(on_chain) or bool(self.job_id or self.contract or self.all(shapes.Event))
+
+    @cached_property
+    def needs_quorum(self) -> bool:
+        mechanism = self.terms and self.terms.document.verification_policy.mechanism
+        modes = (mechanism, self.job and self.job.verification_mode)
+        return bool(self.attestations or self.candidate) or any(m in _QUORUMS for m in modes)
+
+    @cached_property
+    def engine(self) -> str | None:
+        document = self.terms and self.terms.document
+        return document and (document.benchmark.engine or document.verification_policy.engine)
+
+    @cached_property
+    def template(self) -> Template:
+        if self.autonomous:
+            kind = Verifier.QUORUM if self.needs_quorum else Verifier.MODULE
+            return Template(self.engine or "autonomous", verifier=kind, checklist=())
+        return template_for(self.stated("template").value or "unknown")
+
+    @cached_property
+    def verifier(self) -> Verifier:
+        if self.autonomous:
+            return self.template.verifier
+        asked: Verifier | None = self.stated("verifier_kind").value
+        if asked and asked not in (Verifier.QUORUM, Verifier.MODULE):
+            return asked
+        if self.stated("template").value:
+            return self.template.verifier
+        keys = self.evidence.keys() if isinstance(self.evidence, dict) else set()
+        if (EVIDENCE_KEYS - {"status_code", "exit_code", "source_snapshot_digest"}) & keys:
+            return Verifier.GITHUB_CI
+        if self.stated("expected_digest").value or self.stated("json_schema").value:
+            return Verifier.JSON_SCHEMA
+        if "status_code" in keys:
+            return Verifier.HTTP_CALLBACK
+        return Verifier.DOCKER_COMMAND if "exit_code" in keys else Verifier.MANUAL
+
+    @cached_property
+    def submission(self) -> shapes.LegacySubmission | None:
+        """The latest in a status response, whose lists come in any order."""
+        submissions = self.status.submissions if self.status else ()
+        return max(submissions, key=lambda entry: entry.submitted_at, default=None)
+
+    @cached_property
+    def evidence(self) -> object:
+        return self.published.evidence if self.published else self.stated("evidence").value
+
+    @cached_property
+    def artifact(self) -> Stated:
+        if self.published:
+            return Stated(self.published.artifact_reference, "artifact_reference")
+        if self.submission and self.submission.artifact_uri:
+            return Stated(self.submission.artifact_uri, "status artifact_uri")
+        return Stated(self.stated("artifact_uri").value, "artifact_uri")
+
+    def supplied(self, name: str, *evidence_keys: str) -> Stated:
+        """A field given beside the evidence or, failing that, inside it."""
+        inside = (Stated(dig(self.evidence, key), f"evidence.{key}") for key in evidence_keys)
+        given = (stated for stated in inside if stated.value is not None)
+        return next(self.claims(name), None) or next(given, self.stated(name))
+
+    @cached_property
+    def submitted(self) -> bool:
+        body = self.stated("artifact_body").value
+        return bool(self.evidence is not None or self.artifact.value or body or self.job_id)
+
+    @cached_property
+    def about(self) -> str:
+        """A digest of the submitted work, which a revision changes."""
+        body = self.stated("artifact_body").value
+        digest = self.submission and self.submission.artifact_digest
+        return jsonio.digest([self.artifact.value, self.evidence, body, digest])
+
+    @cached_property
+    def title(self) -> str:
+        named = (self.terms and self.terms.document.title) or self.stated("title").value
+        link = dig(self.evidence, "pull_request_url") or dig(self.evidence, "pr_url")
+        others = (self.artifact.value, link, self.job_id, self.contract, self.bounty_id)
+        return str(named or next(filter(None, others), "Untitled")).strip().removeprefix("https://")
+
+    @cached_property
+    def goal(self) -> str | None:
+        return self.terms.document.goal if self.terms else self.form and self.form.goal
+
+    @cached_property
+    def checklist(self) -> tuple[str, ...]:
+        """The bounty's own acceptance criteria, then its template's."""
+        own = self.terms.document.acceptance_criteria if self.terms else ()
+        return (*(own or (self.form.criteria if self.form else ())), *self.template.checklist)
+
+    @cached_property
+    def amount(self) -> Money | None:
+        if self.terms and self.terms.document.contract_terms.solver_reward:
+            return self.terms.document.contract_terms.solver_reward
+        if self.feed and self.feed.solver_reward is not None:
+            return Money(self.feed.solver_reward, "usdc")
+        amount: Money | None = self.stated("amount").value
+        return amount
+
+    @cached_property
+    def deadline(self) -> int | None:
+        return self.job.verification_expires_at if self.job else self.stated("deadline").value
+
+    @cached_property
+    def privacy(self) -> Privacy:
+        """The strictest that any record asks for."""
+        asked = {stated.value for stated in self.claims("privacy")}
+        asked |= {status.bounty.privacy for status in self.all(shapes.Status)}
+        asked |= {form.privacy for form in self.all(Form)}
+        return max(asked, key=list(Privacy).index, default=Privacy.PUBLIC)
+
+    @cached_property
+    def job_id(self) -> str | None:
+        notice = _last(self.all(shapes.JobNotice))
+        named = self.job or self.published or _last(self.attestations) or notice
+        return named.job_id if named else None
+
+    @cached_property
+    def contract(self) -> str | None:
+        if holder := self.published or self.feed or _last(self.attestations):
+            return holder.bounty_contract
+        # An event may come from the factory's address, so its bounty id is the better name.
+        events = [e for e in self.all(shapes.Event) if e.contract and not e.bounty_id]
+        return (self.form and self.form.contract) or (events[-1].contract if events else None)
+
+    @cached_property
+    def bounty_id(self) -> str | None:
+        if holder := self.published or self.feed:
+            return holder.bounty_id
+        in_events = next((e.bounty_id for e in self.all(shapes.Event) if e.bounty_id), None)
+        return self.status.bounty.id if self.status else self.stated("bounty_id").value or in_events
+
+    @cached_property
+    def platform_status(self) -> str | None:
+        return self.feed.status if self.feed else self.status and self.status.bounty.status
+
+    @cached_property
+    def closed(self) -> bool:
+        return (self.platform_status or "").lower() in _CLOSED
+
+    @cached_property
+    def settlement(self) -> Settlement | None:
+        """The imported event that shows payment. A status, a decision or a quorum shows none."""
+        in_feeds = [event for item in self.all(shapes.FeedItem) for event in item.events]
+        for event in (*self.all(shapes.Event), *in_feeds):
+            if event.kind == "bounty_settled" and self._is_ours(event):
+                return Settlement(event.tx_hash or event.kind, "bounty_settled", event.occurred_at)
+        for status in self.all(shapes.Status):
+            # A settlement is recorded when it is planned, so the bounty must be Paid as well.
+            if status.settlements and (status.bounty.status or "").lower() == "paid":
+                entry = status.settlements[-1]
+                return Settlement(entry.id or "settlement", "status settlements", entry.created_at)
+        return None
+
+    def _is_ours(self, event: shapes.Event) -> bool:
+        """Whether an event is about this bounty, and this round of it."""
+        round_named = dig(event.data, "round")
+        pairs = [
+            (event.contract, self.contract),
+            (event.bounty_id, self.bounty_id),
+            (round_named, self.job_id and self.job_id.rpartition(":")[2]),
+        ]
+        if any(a is not None and b and str(a).lower() != b.lower() for a, b in pairs):
+            return False
+        too_late = self.job and (event.occurred_at or 0) > self.job.verification_expires_at
+        return round_named is not None or not too_late
+
+    def agree_on(self, name: str) -> tuple[Stated, Stated] | None:
+        """The most trusted value of a field, beside the first that differs or else another."""
+        first, *rest = list(self.claims(name)) or [self.stated(name)]
+        rest = [stated for stated in rest if stated.origin != first.origin]
+        differing = (s for s in rest if slug_of(str(s.value)) != slug_of(str(first.value)))
+        return (first, next(differing, rest[0])) if rest else None

@@ -1,0 +1,142 @@
+"""A record: one piece of a case, kept exactly as it was given."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from vouch_core.bounty import forms, shapes
+from vouch_core.bounty.checks import Check
+from vouch_core.errors import Refused
+from vouch_core.storage import jsonio
+
+
+class Kind(StrEnum):
+    """In the order of import: records that found a case come before those that join one."""
+
+    JOB = "job"
+    CANDIDATE = "candidate"
+    PUBLISHED = "published evidence"
+    NOTICE = "job notice"
+    ATTESTATION = "attestation"
+    FEED = "feed item"
+    TERMS = "terms"
+    EVENT = "event"
+    STATUS = "status"
+    FORM = "issue form"
+    SUBMISSION = "submission"
+    EVIDENCE = "evidence"
+    SCHEMA = "schema"
+    # The last two are made at the desk. No imported file can pass for one.
+    DETAILS = "operator's details"
+    INQUIRY = "inquiry"
+
+
+class Inquiry(NamedTuple):
+    """What GitHub, a model or a sandbox answered, about the submission whose digest is `about`."""
+
+    about: str
+    checks: tuple[Check, ...]
+    submitter: str | None = None
+    pull: str | None = None
+
+    def record(self, origin: str) -> "Record":
+        checks = [check.to_json() for check in self.checks]
+        return Record(Kind.INQUIRY, origin, self._asdict() | {"checks": checks})
+
+
+def _inquiry(body: dict[str, Any]) -> Inquiry:
+    checks = tuple(map(Check.from_json, body["checks"]))
+    submitter, pull = (body.get(key) and str(body[key]) for key in ("submitter", "pull"))
+    return Inquiry(body["about"], checks, submitter, pull)
+
+
+def _evidence(body: dict[str, Any]) -> shapes.Submission:
+    is_check_run = {"id", "name", "head_sha"} <= body.keys() and "check_run" not in body
+    evidence = {"check_run": body} if is_check_run else body
+    return shapes.Submission.model_validate({**_stated(body), "evidence": evidence})
+
+
+def _stated(body: dict[str, Any]) -> dict[str, Any]:
+    return {key: body[key] for key in ("bounty_id", "issue_url", "privacy") if key in body}
+
+
+def _submission(body: dict[str, Any]) -> shapes.Submission:
+    if "evidence" not in body and EVIDENCE_KEYS & body.keys():
+        body = body | {"evidence": body}
+    return shapes.Submission.model_validate(body)
+
+
+EVIDENCE_KEYS = frozenset(
+    [
+        "check_run",
+        "check_run_id",
+        "commit_sha",
+        "head_sha",
+        "pull_request_url",
+        "pr_url",
+        "status_code",
+        "exit_code",
+        "source_snapshot_digest",
+    ]
+)
+
+_READERS: dict[Kind, Callable[[dict[str, Any]], object]] = {
+    Kind.JOB: shapes.Job.model_validate,
+    Kind.CANDIDATE: shapes.Candidate.model_validate,
+    Kind.PUBLISHED: shapes.PublishedEvidence.model_validate,
+    Kind.NOTICE: shapes.JobNotice.model_validate,
+    Kind.ATTESTATION: shapes.Attestation.model_validate,
+    Kind.FEED: shapes.FeedItem.model_validate,
+    Kind.TERMS: lambda body: shapes.Terms.model_validate(
+        body if "document" in body else {"document": body}
+    ),
+    Kind.EVENT: shapes.Event.model_validate,
+    Kind.STATUS: lambda body: shapes.Status.model_validate(
+        body if "bounty" in body else {"bounty": body}
+    ),
+    Kind.FORM: forms.parse,
+    Kind.SUBMISSION: _submission,
+    Kind.EVIDENCE: _evidence,
+    Kind.SCHEMA: lambda body: shapes.Submission.model_validate({"schema": body}),
+    Kind.DETAILS: shapes.Submission.model_validate,
+    Kind.INQUIRY: _inquiry,
+}
+
+
+@dataclass(frozen=True)
+class Record:
+    kind: Kind
+    origin: str
+    body: dict[str, Any]
+
+    @cached_property
+    def digest(self) -> str:
+        return jsonio.digest([self.kind, self.body])
+
+    @cached_property
+    def parsed(self) -> object:
+        """The body as its kind's model. Raises `ValueError`."""
+        try:
+            return _READERS[self.kind](self.body)
+        except ValidationError as error:
+            raise ValueError(f"not a valid {self.kind}: {shapes.first_fault(error)}") from None
+        except (ValueError, KeyError, TypeError) as error:
+            raise ValueError(f"not a valid {self.kind}: {error}") from None
+
+    def validate(self) -> "Record":
+        """This record, if its body is valid for its kind. Raises `ValueError`."""
+        _ = self.parsed
+        return self
+
+
+def details(given: Mapping[str, object]) -> list[Record]:
+    """What an operator adds to a case, as a record if there is any. Keys are `Submission`'s."""
+    body = {key: found for key, found in given.items() if found is not None}
+    try:
+        return [Record(Kind.DETAILS, "operator", body).validate()] if body else []
+    except ValueError as error:
+        raise Refused(str(error).partition(": ")[2]) from None

@@ -1,0 +1,93 @@
+"""A case in words: the Markdown report for its pull request, and findings that cite it."""
+
+import re
+from collections.abc import Iterable
+
+from vouch_core import secrets
+from vouch_core.bounty.assess import Assessment
+from vouch_core.bounty.case import Case
+from vouch_core.bounty.checks import GROUPS, Check, Value
+from vouch_core.bounty.desk import BountyDesk
+from vouch_core.bounty.facts import Facts
+from vouch_core.bounty.shapes import Privacy, when
+from vouch_core.kb.records import Proposal
+from vouch_core.text import one_line
+
+_LEGEND = (
+    "Consistent: the submitted records agree with each other. Confirmed: GitHub or a signature "
+    "says so. Inferred: one side was filled in. This report moves no money."
+)
+
+
+def _code(text: object) -> str:
+    """Untrusted text as a code span, where it can neither link, mention nor leave its cell."""
+    line = one_line(secrets.mask(str(text)), 200).replace("\\", "⧵").replace("|", "\\|")
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{fence} {line} {fence}" if "`" in line else f"`{line or ' '}`"
+
+
+def _side(side: Value) -> str:
+    return f"{'–' if side.text is None else _code(side.text)} from {_code(side.origin)}"
+
+
+def _table(checks: Iterable[Check]) -> list[str]:
+    lines = ["| Standing | Check | Found | Compared with | Note |", "|-|-|-|-|-|"]
+    for check in checks:
+        label = re.sub(r"[^\w ,.':-]", " ", f"{GROUPS.get(check.group, '')}: {check.label}")
+        cells = (_side(check.found), _side(check.expected), check.note and _code(check.note))
+        lines.append(f"| {check.standing.glyph} {check.standing} | {label} | {' | '.join(cells)} |")
+    return lines
+
+
+def markdown(facts: Facts, found: Assessment, case: Case | None = None) -> str:
+    about = [f"Template {_code(facts.template.slug)}", f"verifier {facts.verifier}"]
+    about += [f"case {_code(case.id)}"] if case else []
+    lines = [
+        f"### Evidence report: {_code(facts.title)}",
+        "",
+        f"**{found.headline}.** {found.tally}. Advice: {found.decision}.",
+        "",
+        ", ".join(about) + ".",
+    ]
+    if troubled := [check for check in found.checks if not check.holds]:
+        lines += ["", *_table(troubled)]
+    if held := [check for check in found.checks if check.holds]:
+        lines += [
+            "",
+            "<details><summary>Checks that hold</summary>",
+            "",
+            *_table(held),
+            "",
+            "</details>",
+        ]
+    for decision in case.decisions if case else ():
+        lines += [
+            "",
+            f"**Decision: {decision.verdict}**, by {_code(decision.actor)} at "
+            f"{when(decision.decided_at)}: {_code(decision.reason)}",
+            f"Evidence seen: {_code(decision.evidence_digest)}",
+        ]
+        if decision.overridden:
+            lines.append("Overridden: " + ", ".join(map(_code, decision.overridden)))
+    return "\n".join([*lines, "", f"<sub>{_LEGEND}</sub>", ""])
+
+
+def is_private(case: Case) -> bool:
+    return case.private or case.facts.privacy is not Privacy.PUBLIC
+
+
+def file_finding(desk: BountyDesk, case: Case, text: str) -> Proposal:
+    """File a pending claim that cites the case. Sources are committed, so a private case is
+    cited by its id and digest alone."""
+    from vouch_core.kb import propose
+
+    title, tags = f"Bounty case {case.id}", ["bounty"]
+    if is_private(case):
+        record = f"{title} is private. Its records had the digest sha256:{case.digest}.\n"
+    else:
+        record = markdown(case.facts, desk.assess(case), case)
+        tags.append(case.facts.template.slug)
+    locator = f"bounty:{case.id}"
+    return propose.file_finding(
+        desk.kb, text, record=record, title=title, locator=locator, tags=tags
+    )

@@ -1,0 +1,1 @@
+"""Running a `sandboxed_regression_v1` policy."""

@@ -1,0 +1,69 @@
+"""Watching one sandboxed process: its output, its time and whatever else a runtime limits."""
+
+import os
+import selectors
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from threading import Event
+
+from vouch_core.bounty.sandbox.policy import Policy
+
+_TICK_SECONDS = 0.02
+
+
+@dataclass(frozen=True)
+class Execution:
+    """`trouble` says why there can be no verdict, whatever the exit code."""
+
+    exit_code: int | None = None
+    stdout: bytes = b""
+    stderr: bytes = b""
+    trouble: str | None = None
+
+
+def watch(
+    command: Sequence[str],
+    policy: Policy,
+    cancel: Event,
+    *,
+    environment: dict[str, str] | None = None,
+    pass_fds: Sequence[int] = (),
+    excess: Callable[[int], str | None] = lambda pid: None,
+) -> Execution:
+    """Run `command`, and kill it at the first limit that it passes. `excess` names others."""
+    deadline = time.monotonic() + policy.timeout_seconds
+    streams = bytearray(), bytearray()
+    trouble = None
+    with (
+        subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=environment,
+            pass_fds=pass_fds,
+        ) as process,
+        selectors.DefaultSelector() as selector,
+    ):
+        for pipe, kept in zip((process.stdout, process.stderr), streams, strict=True):
+            if pipe:
+                selector.register(pipe, selectors.EVENT_READ, kept)
+        try:
+            while not trouble and (selector.get_map() or process.poll() is None):
+                for key, _ in selector.select(_TICK_SECONDS):
+                    if chunk := os.read(key.fd, 65536):
+                        key.data.extend(chunk)
+                    else:
+                        selector.unregister(key.fileobj)
+                if sum(map(len, streams)) > policy.max_output_bytes:
+                    trouble = f"output passed the limit of {policy.max_output_bytes:,} bytes"
+                elif time.monotonic() > deadline:
+                    trouble = f"timed out after {policy.timeout_seconds} s"
+                else:
+                    trouble = "cancelled" if cancel.is_set() else excess(process.pid)
+        finally:
+            process.kill()
+    code = None if trouble else process.returncode
+    return Execution(code, bytes(streams[0]), bytes(streams[1]), trouble)

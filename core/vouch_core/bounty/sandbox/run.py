@@ -1,0 +1,165 @@
+"""Run a case's policy on two content-addressed folders."""
+
+import tempfile
+from dataclasses import dataclass
+from enum import StrEnum
+from importlib.metadata import version
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from vouch_core.bounty import hashes
+from vouch_core.bounty.checks import Rows, Standing, Value, rule
+from vouch_core.bounty.facts import Facts
+from vouch_core.bounty.records import Inquiry, Kind, Record
+from vouch_core.bounty.sandbox import bubblewrap, docker, folders
+from vouch_core.bounty.sandbox.policy import Policy
+from vouch_core.bounty.sandbox.process import Execution
+from vouch_core.bounty.shapes import CANDIDATE_SCHEMA, Job, dig
+from vouch_core.bounty.verifiers import candidate, terms
+from vouch_core.errors import BadFile, Refused, explain
+
+_EXIT_CODES = {126: "the program cannot be executed", 127: "the program is missing"}
+
+
+class Runtime(StrEnum):
+    DOCKER = "docker"
+    BUBBLEWRAP = "bubblewrap"
+
+
+@dataclass(frozen=True)
+class Run:
+    runtime: Runtime
+    execution: Execution
+    source_digest: str | None = None
+    candidate: dict[str, Any] | None = None
+
+    @property
+    def rehearsal(self) -> bool:
+        return self.runtime is Runtime.BUBBLEWRAP
+
+    @property
+    def verdict(self) -> str | None:
+        """`passed`, `failed`, or None for no verdict."""
+        return None if self.execution.trouble else candidate.verdict_for(self.execution.exit_code)
+
+    @property
+    def reason(self) -> str:
+        code = self.execution.exit_code or 0
+        cause = "killed by a signal" if not 0 <= code <= 128 else _EXIT_CODES.get(code)
+        return self.execution.trouble or f"exit code {code}" + (f": {cause}" if cause else "")
+
+    @property
+    def output(self) -> str:
+        return (self.execution.stdout + self.execution.stderr).decode(errors="replace")
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "runtime": self.runtime,
+            "rehearsal": self.rehearsal,
+            "verdict": self.verdict or "no verdict",
+            "reason": self.reason,
+            "exit_code": self.execution.exit_code,
+            "stdout": self.execution.stdout.decode(errors="replace"),
+            "stderr": self.execution.stderr.decode(errors="replace"),
+            "source_digest": self.source_digest,
+        }
+
+    def __str__(self) -> str:
+        kind = "Rehearsal with bubblewrap" if self.rehearsal else "Run with Docker"
+        return f"{kind}: {self.verdict or 'no verdict'} ({self.reason})"
+
+    def records(self, facts: Facts) -> list[Record]:
+        """What a case keeps of this run. Output is left out: the solver's code wrote it."""
+        standing = {"passed": Standing.CONSISTENT, "failed": Standing.FAILED}.get(
+            self.verdict or ""
+        )
+        label = (
+            "Rehearsal, outside the pinned image" if self.rehearsal else "Run in the pinned image"
+        )
+        row = Rows("run", binding=False).row(
+            self.runtime,
+            label,
+            standing or Standing.MISSING,
+            Value(self.verdict or "no verdict", self.runtime),
+            rule("passed"),
+            self.reason,
+        )
+        kept = [Inquiry(facts.about, (row,)).record("bounty run")]
+        return kept + (
+            [Record(Kind.CANDIDATE, "bounty run", self.candidate)] if self.candidate else []
+        )
+
+
+def choose(asked: Runtime | None = None) -> Runtime:
+    """Docker if an engine answers, else bubblewrap. Nothing ever runs outside a sandbox."""
+    for runtime, module in ((Runtime.DOCKER, docker), (Runtime.BUBBLEWRAP, bubblewrap)):
+        if asked in (None, runtime) and module.available():
+            return runtime
+    mend = {Runtime.DOCKER: "start a Docker engine", Runtime.BUBBLEWRAP: "install bubblewrap"}
+    raise Refused(f"no sandbox to run in; {mend[asked] if asked else ', or '.join(mend.values())}")
+
+
+def run(
+    facts: Facts,
+    source: Path,
+    benchmark: Path,
+    *,
+    at: int,
+    runtime: Runtime | None = None,
+    cancel: Event | None = None,
+) -> Run:
+    """Raises `Refused` if the policy may not run. A run that goes wrong has no verdict."""
+    policy = Policy.of(facts.terms and facts.terms.document.benchmark.runner_manifest)
+    runtime = choose(runtime)
+    if runtime is Runtime.DOCKER and facts.job:
+        for check in terms.checks(facts, at):
+            if check.blocks:
+                raise Refused(
+                    f"no candidate can be valid for this job: {check.name} is {check.standing}"
+                )
+    pinned = dig(facts.evidence, "source_snapshot_digest")
+    with tempfile.TemporaryDirectory(prefix="vouch-bounty-") as scratch:
+        code, tests = Path(scratch, "source"), Path(scratch, "benchmark")
+        try:
+            digest = _snapshot(
+                source, code, pinned, policy.max_source_files, policy.max_source_bytes
+            )
+            limits = policy.max_benchmark_files, policy.max_benchmark_bytes
+            _snapshot(benchmark, tests, policy.benchmark_digest, *limits)
+            module = docker if runtime is Runtime.DOCKER else bubblewrap
+            execution = module.execute(policy, code, tests, cancel or Event())
+        except (BadFile, OSError) as error:
+            return Run(runtime, Execution(trouble=explain(error)))
+    done = Run(runtime, execution, digest)
+    if done.rehearsal or not done.verdict or facts.job is None:
+        return done
+    return Run(runtime, execution, digest, _candidate(facts, facts.job, execution))
+
+
+def _snapshot(folder: Path, copy: Path, pinned: object, max_files: int, max_bytes: int) -> str:
+    found = folders.digest(folder, max_files=max_files, max_bytes=max_bytes, copy_to=copy)
+    if pinned is not None and found != pinned:
+        hint = "; .git counts too, so export the commit" if (folder / ".git").exists() else ""
+        raise BadFile(folder, f"its digest is {found}, not the pinned {pinned}{hint}")
+    return found
+
+
+def _candidate(facts: Facts, job: Job, execution: Execution) -> dict[str, Any]:
+    as_given = next(
+        record.body if record.parsed is job else record.body["job"]
+        for record in facts.records
+        if job is record.parsed or job is getattr(record.parsed, "job", None)
+    )
+    return {
+        "schema": CANDIDATE_SCHEMA,
+        "job": as_given,
+        "outcome": candidate.outcome_of(
+            job, execution.exit_code, execution.stdout, execution.stderr
+        ),
+        "runner_revision": f"vouch-tui {version('vouch-tui')}",
+    }
+
+
+def candidate_name(job_id: str) -> str:
+    return f"candidate-{hashes.sha256(job_id)}.json"

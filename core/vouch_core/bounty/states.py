@@ -1,0 +1,34 @@
+"""The words for where a case stands and what may be decided."""
+
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    ACCEPT = "accept"
+    REJECT = "reject"
+    REVISE = "revise"
+
+    @property
+    def done(self) -> str:
+        return "sent back for revision" if self is Verdict.REVISE else f"{self}ed"
+
+
+class Advice(StrEnum):
+    """What the checks come to, in the platform's words. It decides nothing by itself."""
+
+    ACCEPTED = "Accepted"
+    REJECTED = "Rejected"
+    NEEDS_REVIEW = "NeedsReview"
+
+
+class State(StrEnum):
+    """In the order of the queue."""
+
+    OPEN = "open"
+    REVISION = "revision"  # sent back to the solver
+    WAITING = "waiting"  # nothing has been submitted
+    EXPIRED = "expired"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    PAID = "paid"  # only ever from an imported settlement event
+    CLOSED = "closed"  # ended on the platform, with no decision here

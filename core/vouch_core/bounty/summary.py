@@ -1,0 +1,125 @@
+"""Where a case stands and what to do next, reduced to the columns of the queue."""
+
+from typing import Any
+
+from vouch_core.bounty.assess import Assessment, assess
+from vouch_core.bounty.case import Case
+from vouch_core.bounty.checks import Standing
+from vouch_core.bounty.facts import Facts
+from vouch_core.bounty.money import Money
+from vouch_core.bounty.shapes import REGRESSION_ENGINE, Privacy, dig
+from vouch_core.bounty.states import Advice, State, Verdict
+from vouch_core.bounty.templates import Verifier, slug_of
+from vouch_core.bounty.verifiers.ci import Claim
+
+_IDLE = {
+    State.REVISION: "wait for revision",
+    State.WAITING: "wait for work",
+}
+
+
+def submitters(facts: Facts, host: str) -> list[str]:
+    """Every name that the case gives its solver, the most readable first."""
+    names = [
+        *(inquiry.submitter for inquiry in facts.inquiries),
+        *(Claim(Facts([record]), host).author.text for record in reversed(facts.records)),
+        *(stated.value for stated in facts.claims("submitter")),
+        *(dig(facts.evidence, key) for key in ("author_login", "submitter", "solver")),
+        *(entry.solver_agent_id for entry in (facts.status.submissions if facts.status else ())),
+        facts.published and facts.published.solver_wallet,
+    ]
+    return list(dict.fromkeys(name for name in names if name and isinstance(name, str)))
+
+
+def _state(case: Case) -> State:
+    """A job's expiry is left to the query, which knows the time."""
+    if case.facts.settlement:
+        return State.PAID
+    if case.final:
+        return State.ACCEPTED if case.final.verdict is Verdict.ACCEPT else State.REJECTED
+    if case.facts.closed:
+        return State.CLOSED
+    if not case.facts.submitted:
+        return State.WAITING
+    return State.REVISION if case.awaits_revision else State.OPEN
+
+
+def standing_of(found: Assessment) -> Standing:
+    if any(check.standing is Standing.FAILED for check in found.checks):
+        return Standing.FAILED
+    if found.blocking:
+        return Standing.MISSING
+    return Standing.CONFIRMED if found.confirmed else Standing.CONSISTENT
+
+
+def _next_action(facts: Facts, found: Assessment) -> str:
+    standing = standing_of(found)
+    if found.quorum_met:
+        return "record the pass" if found.decision is Advice.ACCEPTED else "record the failure"
+    if facts.autonomous:
+        if standing is Standing.FAILED:
+            return "see what failed"
+        if not facts.job:
+            return "import the job"
+        if not facts.needs_quorum:
+            return "wait for contract"
+        if facts.engine == REGRESSION_ENGINE and not (facts.candidate or facts.attestations):
+            return "run the sandbox"
+        return f"signatures {len(facts.attestations)} of {facts.job.threshold}"
+    if any(check.note == "still running" for check in found.checks):
+        return "wait for CI"
+    if standing is Standing.FAILED:
+        return "reject or revise"
+    if standing is Standing.MISSING:
+        return "ask for evidence"
+    if any(check.group == "filter" and check.found.text == "revision" for check in found.checks):
+        return "consider revision"
+    if facts.verifier is Verifier.GITHUB_CI and standing is not Standing.CONFIRMED:
+        return "confirm on GitHub"
+    return "review and decide"
+
+
+def _signal(case: Case) -> tuple[str, Money | None] | None:
+    """A case counts once: by our own acceptance, else by the platform's."""
+    if case.signal:
+        return case.signal.template_slug, case.signal.amount
+    imported = case.facts.status.template_signals if case.facts.status and not case.final else ()
+    return next(((slug_of(s.template_slug), s.amount) for s in imported if s.success), None)
+
+
+def columns(case: Case, host: str, now: int) -> dict[str, Any]:
+    """Only live cases are checked, so that a long history costs no signature recovery."""
+    facts, state = case.facts, _state(case)
+    expires = facts.job and facts.job.verification_expires_at
+    standing, action, failures = None, _IDLE.get(state, ""), 0
+    if state is State.OPEN and not (expires is not None and expires < now):
+        # As of the epoch no deadline has passed; the query applies `lapses` and `expires`.
+        found = assess(facts, 0, host)
+        standing, action, failures = (
+            standing_of(found),
+            _next_action(facts, found),
+            len(found.blocking),
+        )
+    slug, earned = _signal(case) or (None, None)
+    deadlines = (max(0, min(signed.deadline, 2**62)) for signed in facts.attestations)
+    return {
+        "id": case.id,
+        "private": case.private or facts.privacy is not Privacy.PUBLIC,
+        "title": facts.title[:300],
+        "template": facts.template.slug,
+        "verifier": facts.verifier,
+        "amount": facts.amount and str(facts.amount.amount),
+        "currency": facts.amount and facts.amount.currency,
+        "deadline": facts.deadline,
+        "expires": expires,
+        "lapses": min(deadlines, default=None),
+        "state": state,
+        "standing": standing,
+        "failures": failures,
+        "action": action,
+        "submitter": next(iter(submitters(facts, host)), None),
+        "created": case.created_at,
+        "signal": slug,
+        "signal_amount": earned and str(earned.amount),
+        "signal_currency": earned and earned.currency,
+    }

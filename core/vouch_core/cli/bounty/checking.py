@@ -1,0 +1,188 @@
+"""Checking evidence: offline, with GitHub, with a model, and in a sandbox."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vouch_core.cli.bounty import common
+from vouch_core.cli.common import json_option
+from vouch_core.cli.output import note, say, say_json
+from vouch_core.errors import Refused
+
+if TYPE_CHECKING:
+    from vouch_core.bounty.checks import Check
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+NO_VERDICT = 3
+
+
+@click.command()
+@click.argument("sources", nargs=-1, required=True, metavar="FILE...")
+@click.option("--at", metavar="UNIX_TIME", help="Check deadlines as of this time.")
+@click.option("--github", is_flag=True, help="Also ask GitHub.")
+@common.detail_options
+@click.option("--strict", is_flag=True, help="Exit 1 if a check fails or a quorum is not met.")
+@click.option("--markdown", is_flag=True, help="Print the evidence report.")
+@json_option
+def check(
+    sources: tuple[str, ...],
+    at: str | None,
+    github: bool,
+    strict: bool,
+    markdown: bool,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Check files as one case. Needs no store, and writes nothing.
+
+    With --json, prints {decision, consistent, quorum_met, checks}; quorum_met is null where the
+    bounty has no quorum. Exits 0 whatever the checks find, unless --strict is given.
+    """
+    from vouch_core import clock
+    from vouch_core.bounty.assess import assess
+    from vouch_core.bounty.facts import Facts
+    from vouch_core.bounty.shapes import moment
+    from vouch_core.net.github_site import Site
+
+    try:
+        seconds = int(clock.now().timestamp()) if at is None else moment(at)
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--at") from None
+    facts = common.loose_facts(sources, common.details(**given))
+    if github:
+        from vouch_core.bounty.verifiers.confirm import confirm
+        from vouch_core.net.github import GitHub
+
+        with GitHub() as client:
+            facts = Facts([*facts.records, confirm(facts, client).record("GitHub")])
+    found = assess(facts, seconds, Site.configured().host)
+    if as_json:
+        say_json(found.to_json(), sort_keys=False)
+    elif markdown:
+        from vouch_core.bounty import report
+
+        say(report.markdown(facts, found), end="")
+    else:
+        common.say_checks(found)
+    if strict and (found.blocking or found.quorum_met is False or found.decision == "Rejected"):
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.argument("case_ids", nargs=-1, required=True, metavar="CASE...")
+@json_option
+def confirm(case_ids: tuple[str, ...], as_json: bool) -> None:
+    """Ask GitHub whether cases' CI evidence is true, and keep the answers.
+
+    The token comes from GH_TOKEN, GITHUB_TOKEN or gh. For GitHub Enterprise set GH_HOST and
+    GH_ENTERPRISE_TOKEN. Exits 3 if something could not be checked.
+    """
+    from vouch_core.bounty import asking
+    from vouch_core.net.github import GitHub
+
+    desk = common.open_desk()
+    cases = [desk.case(case_id) for case_id in case_ids]
+    with GitHub() as client:
+        answers = {case.id: asking.confirm(desk, case, client) for case in cases}
+    _say_answers(answers, as_json)
+
+
+@click.command()
+@click.argument("case_id", metavar="CASE")
+@click.option("--model", help="The model to ask.  [env: VOUCH_BOUNTY_MODEL]")
+@click.option("--api-base", help="An OpenAI-compatible endpoint.  [env: VOUCH_BOUNTY_API_BASE]")
+@json_option
+def screen(case_id: str, model: str | None, api_base: str | None, as_json: bool) -> None:
+    """Have a model screen a case's artifact. It can only ask for review or revision.
+
+    The artifact, goal and checklist go to the endpoint, with the key in VOUCH_BOUNTY_API_KEY.
+    """
+    from vouch_core.bounty import asking
+
+    desk = common.open_desk()
+    case = desk.case(case_id)
+    _say_answers({case.id: asking.screen(desk, case, asking.endpoint(model, api_base))}, as_json)
+
+
+def _say_answers(answers: dict[str, "tuple[Check, ...]"], as_json: bool) -> None:
+    if as_json:
+        say_json({i: [check.to_json() for check in checks] for i, checks in answers.items()})
+    else:
+        for case_id, checks in answers.items():
+            say(f"Case {case_id}")
+            common.say_rows(checks)
+    if any(check.unanswered for checks in answers.values() for check in checks):
+        raise click.exceptions.Exit(NO_VERDICT)
+
+
+@click.command()
+@click.argument("sources", nargs=-1, required=True, metavar="CASE|FILE...")
+@click.option("--source", required=True, type=FOLDER, help="The submitted commit, exported.")
+@click.option("--benchmark", required=True, type=FOLDER, help="The benchmark that the terms pin.")
+@click.option("--runtime", type=click.Choice(["docker", "bubblewrap"]), help="Use only this one.")
+@click.option(
+    "--out", type=common.FILE, help="Where the candidate goes.  [default: candidate-HASH.json]"
+)
+@json_option
+def run(
+    sources: tuple[str, ...],
+    source: Path,
+    benchmark: Path,
+    runtime: str | None,
+    out: Path | None,
+    as_json: bool,
+) -> None:
+    """Run a job's or terms' regression policy, with no network and no secrets.
+
+    With a Docker engine, uses the pinned image and writes a job's unsigned candidate. With only
+    bubblewrap, it is a rehearsal on this machine's programs and writes none. With neither, it
+    refuses. Exits 0 for passed, 1 for failed or refused, and 3 for no verdict.
+    """
+    from vouch_core import clock
+    from vouch_core.bounty.sandbox import run as sandbox
+    from vouch_core.storage.files import write_atomically
+    from vouch_core.text import visible
+
+    stored = common.stored_case(sources)
+    facts = stored[1].facts if stored else common.loose_facts(sources)
+    if out and not os.access(out.absolute().parent, os.W_OK):
+        raise Refused(f"cannot write {out}; choose another --out")
+    chosen = sandbox.Runtime(runtime) if runtime else None
+    done = sandbox.run(facts, source, benchmark, at=int(clock.now().timestamp()), runtime=chosen)
+    written = None
+    if done.candidate and facts.job_id:
+        written = out or Path(sandbox.candidate_name(facts.job_id))
+        write_atomically(
+            written, json.dumps(done.candidate, indent=2, sort_keys=True).encode() + b"\n"
+        )
+    if stored:
+        from vouch_core.bounty.writing import attach
+
+        attach(stored[0], stored[1].id, done.records(facts), "run")
+    if as_json:
+        say_json(done.to_json() | {"candidate_file": written and str(written)})
+    else:
+        click.echo(visible(done.output), err=True, nl=False)
+        say(str(done))
+        note(f"Wrote the unsigned candidate {written}" if written else "No candidate was written.")
+    raise click.exceptions.Exit({"passed": 0, "failed": 1, None: NO_VERDICT}[done.verdict])
+
+
+@click.command()
+@click.argument("folder", type=FOLDER)
+@json_option
+def digest(folder: Path, as_json: bool) -> None:
+    """Print a folder's content address, as policies and evidence pin it."""
+    from vouch_core.bounty.sandbox import folders
+
+    found = folders.digest(folder)
+    if as_json:
+        say_json({"digest": found})
+    else:
+        say(found)
+
+
+COMMANDS = (check, confirm, screen, run, digest)
