@@ -28,7 +28,10 @@ class Alignment:
             waiting.setdefault(term.key, []).append(term)
         for term in new.terms:
             if others := waiting.get(term.key):
-                other = others.pop(0)
+                other = others[0]
+                if len(others) > 1:
+                    other = min(others, key=lambda other: other.sense.stem != term.sense.stem)
+                others.remove(other)
                 opposed = term.word != other.word and bool(relation(term.sense, other.sense))
                 self.pairs.append(Pair(term, other, opposed))
             elif term.key not in old.keys or term.kind == Kind.NUMBER:
@@ -99,8 +102,7 @@ def fill_one_pattern_differently(new: list[str], old: list[str]) -> bool:
 
 def relation(new: Sense, old: Sense) -> bool | None:
     """False for words that mean the same, True for opposites, and None for any others."""
-    short, long = new.stem, old.stem
-    if short == long:
+    if new.stem == old.stem:
         return False
     if new.meanings and old.meanings:
         sides = [
@@ -113,8 +115,9 @@ def relation(new: Sense, old: Sense) -> bool | None:
             return any(sides)
     if new.kind >= Kind.LITERAL or old.kind >= Kind.LITERAL or new.kind == old.kind == Kind.NAME:
         return None
-    if len(short) > len(long):
-        short, long = long, short
+    short, long = sorted((new.stem, old.stem), key=len)
+    if short[-1:] == "'" or long[-1:] == "'":  # A word that is kept apart from its look-alikes.
+        return True if long in ("non" + short, "un" + short) else None
     if long == "un" + short:
         return True
     if len(short) < 4 or short[:4] not in long:

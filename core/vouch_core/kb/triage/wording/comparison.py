@@ -40,6 +40,7 @@ _ATTRIBUTES = frozenset(
 _VALUE_LEADS = frozenset(
     ["in", "into", "on", "at", "to", "with", "via", "through", "by", "as", "against", "behind"]
 )
+_ENDLESS = frozenset(["forever", "unlimited", "indefinitely", "infinite", "unbounded"])
 _WEAK = frozenset(["may", "might", "sometimes", "occasionally", "some"])
 _STRONG = frozenset(["must", "always", "required", "mandatory", "all", "every"])
 
@@ -138,13 +139,20 @@ class _Comparison:
         verbs = any(pair.new.kind <= Kind.VERB for pair in self.pairs)
         purpose = any(term.lead == "for" for term in self.new + self.old)
         alike = new.lead == old.lead and (verbs or bool(new.lead)) and not purpose
-        return self.shared >= 1.75 or alike
+        other_verb = new.lead != old.lead and any(
+            term.kind == Kind.VERB and _is_topic(term) and term.key.split("#")[0] != "replace"
+            for term in self.new + self.old
+        )
+        return alike or self.shared >= (3 if other_verb and not verbs else 1.75)
 
     def _pair_substitutes(self) -> None:
         """Take ordinary words as a changed value where nothing else differs and a value is due."""
         new = [term for term in self.new if _is_topic(term)]
         old = [term for term in self.old if _is_topic(term)]
         if self.changes or not (0 < len(new) <= 2 and 0 < len(old) <= 2):
+            return
+        if {new[0].kind, old[0].kind} & {Kind.NUMBER} and {new[0].word, old[0].word} & _ENDLESS:
+            self._change(new, old)
             return
         if any(term.kind == Kind.NUMBER for term in new + old) or not all(
             side[-1].place - side[0].place < 2 and side[0].lead == side[-1].lead
@@ -316,6 +324,9 @@ class _Comparison:
                     for term in (one, other)
                 )
                 place = _neighbours(one, new)
+                light = one.kind == other.kind == Kind.LIGHT and one.key != other.key
+                if light and one.lead in _VALUE_LEADS and place == _neighbours(other, old):
+                    return f"{other.word} → {one.word}"
                 named |= one.sense.negates and other.sense.negates and not one.lead
                 if (
                     named
@@ -330,12 +341,20 @@ class _Comparison:
         """What keeps a text from being a mere repeat: a value, or a good deal more."""
         added = [term for term in self.new if _is_topic(term)]
         lost = [term for term in self.old if _is_value(term)]
+        if any("only" in term.key for term in added):
+            lost = [term for term in self.old if term.sense.family]
         if added and lost:
             return f"{_quote(lost)} → {_quote(added)}"
-        if any(map(_is_value, added)) or _weight(added) >= 2.5:
+        new, old = (statement.words for statement in self.statements)
+        rest = iter(new)
+        only_inserts = all(word in rest for word in old)
+        if any(map(_is_value, added)) or _weight(added) >= 2.5 or (added and only_inserts):
             return f"adds {_quote(added)}"
-        dropped = [term for term in self.old if term.kind == Kind.LITERAL and term.word[0] == "-"]
-        return f"drops {_quote(dropped)}" if dropped else ""
+        if dropped := [term for term in lost if term.sense.family]:
+            return f"drops {_quote(dropped)}"
+        if len(new) == len(old) and set(new) ^ set(old) == {"and", "or"}:
+            return "and → or" if "or" in new else "or → and"
+        return ""
 
 
 def _name_run(term: Term, leftovers: list[Term]) -> list[Term]:

@@ -59,10 +59,25 @@ _SAME = dict(
 )
 
 
+# Words that a stemmer would join with another meaning: `optional` with `option`, and so on.
+_APART = {
+    word + ending: word + "'"
+    for word in (  # noqa: SIM905
+        "optional author engineer operator customer objective tops terminal stateful serial "
+        "important integration integrity windows relative responsible valid synchronous permissive "
+        "dependable international identity acceptance production activity initial respective "
+        "computer ios general experimental exception organization universe news"
+    ).split()
+    for ending in ("", "s", "ly")
+}
+
+
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     if len(word) > 30 or not (word.isascii() and word.isalpha()):
         return word
+    if word in _APART:
+        return _APART[word]
     if len(word) == 3 and word[2] == "s" and word[1] not in "aeiosu":
         return word[:2]
     word = _SPELLINGS.sub(lambda found: "iz" if found[1] else "or", _SAME.get(word, word))
@@ -126,8 +141,7 @@ class Lexicon:
         if section in ("filler", "auxiliary", "negation"):
             kind = Kind[section.upper()]
             for word in line.split():
-                exact = "=" if kind != Kind.NEGATION or len(word) < 4 else ""
-                self._add(exact + word, Sense(word, kind, negates=kind == Kind.NEGATION))
+                self._add("=" + word.lstrip("="), Sense(word, kind, negates=kind == Kind.NEGATION))
         elif section in ("scope", "choice"):
             family, _, members = line.rpartition(": ")
             for member in members.split():

@@ -37,7 +37,8 @@ def opposition(new: Statement, old: Statement, pairs: list[Pair], leftovers: lis
     for mine, statement, theirs in ((now, new, before), (before, old, now)):
         if not any(term.kind == Kind.VERB and not term.key.startswith(_MODAL) for term in theirs):
             for term in mine:
-                if term.sense.stem in _ENDINGS and _is_said(term, statement):
+                ends = term.sense.stem in _ENDINGS or term.key.startswith("delete#")
+                if ends and _is_said(term, statement):
                     return f"only one says {term.word}"
     return ""
 

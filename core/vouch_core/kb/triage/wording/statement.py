@@ -13,21 +13,31 @@ from vouch_core.kb.triage.wording.lexicon import Kind, Sense, lexicon, stem
 MAX_CHARACTERS = 2000
 
 _TOKEN = re.compile(
-    r"`[^`]+`|(?:(?<![\w)])(?:--?|[~.]{0,2}/|[.#@$€£^~]))?\w(?:[\w+#%]|[-./:=@'*]+(?=\w)|(?<=\d),(?=\d{3}))*"
-    r"(?:\(\))?|[,;:.!?()\n—]|[<>]=?|[≤≥%]"
+    r"`[^`]+`|(?:(?<![\w)])(?:--?|[~.]{0,2}/|[.#@$€£^~]))?\w"
+    r"(?:[\w+#%]|[-./:=@'*]+(?=\w)|(?<=\d),(?=\d{3}))*"
+    r"(?:\(\))?|[<>!]=|[,;:.!?()\n—<>]|[≤≥%]"
 )
 _CONTRACTION = re.compile(r"(?i)\b(?:(can)no|(ca|wo|sha|[a-z]{2,6}?)n')t\b|'(?:s|re|ve|ll|d)\b")
 _SHAPES = re.compile(
     r"(?P<command>\S+ )|(?P<option>-)|(?P<address>\w+://|[\w.]+@\w)|(?P<call>.*\(\)$)"
     r"|(?P<path>.*/|.*\.[a-z]{2,4}$)"
 )
-_SYMBOLS = {"<": "below", "<=": "max", "≤": "max", ">": "above", ">=": "min", "≥": "min"}
+_SYMBOLS = {
+    "<": "below",
+    "<=": "max",
+    "≤": "max",
+    ">": "above",
+    ">=": "min",
+    "≥": "min",
+    "!=": "not",
+}
 _BOUND_BEFORE_NUMBER = {"over": "above", "under": "below", "past": "above", "within": "max"}
 _BREAKS = frozenset(
     ["", *";:.!?\n—()", "but", "because", "so", "since", "whereas", "although", "though", "which"]
 )
 _PREPOSITIONS = frozenset(
-    "in into on onto at to with via through using by from as for of under per during than against behind".split()  # noqa: SIM905
+    "in into on onto at to with via through using by from as for of under per during than "  # noqa: SIM905
+    "against behind".split()
 )
 _COMMANDS = frozenset(
     "make npm pnpm yarn cargo git go docker kubectl just pip uv poetry rake gradle mvn helm".split()  # noqa: SIM905
@@ -100,6 +110,8 @@ def _split(token: str) -> tuple[str, ...]:
 def sense_of(token: str, opens_sentence: bool = False) -> Sense:
     """The sense of a token as it is written, since capitals and punctuation mark values."""
     word = token.lower()
+    if re.fullmatch(r"`?-[A-Z]`?", token):
+        return _literal(token.strip("`"))
     if token[0] == "`":
         word = " ".join(word.strip("`").split())
         if word.isalpha() or lexicon().knows(word):
@@ -109,6 +121,8 @@ def sense_of(token: str, opens_sentence: bool = False) -> Sense:
     known = lexicon().knows(word)
     if not word.isalpha() and not known:
         return _literal(word)
+    if token == "May" and not opens_sentence:
+        return Sense("may", Kind.NAME, "may", family="month")
     if token == "Go" and not opens_sentence:
         return lexicon().sense("golang")
     if len(token) > 2 and token[-1] == "s" and token[:-1].isupper():
