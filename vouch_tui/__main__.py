@@ -1,10 +1,38 @@
-"""The `vouch-tui` entry point."""
+"""The `vouch-tui` entry point. A hook runs from here without click being imported."""
+
+import gc
+import sys
+
+# Claude Code takes status 2 as an order to block, so these answer a usage error otherwise.
+_HOOK_USAGE_STATUS = {"capture": 0, "context-hook": 0, "recall": 1}
 
 
 def main() -> None:
+    # Imports and cache reads make many objects and no garbage, which the default collects for.
+    gc.set_threshold(50_000, 20, 20)
+    try:
+        _run(tuple(sys.argv[1:]))
+    finally:
+        # Spares the interpreter a search of every object for cycles as it exits.
+        gc.freeze()
+
+
+def _run(words: tuple[str, ...]) -> None:
+    first = words[0] if words else ""
+    if first in _HOOK_USAGE_STATUS:
+        from vouch_core.agent import hooks
+
+        if words in hooks.HOOKS:
+            hooks.dispatch(words)
+            return
     from vouch_tui.cli import root
 
-    root(prog_name="vouch-tui")
+    try:
+        root(prog_name="vouch-tui")
+    except SystemExit as ending:
+        if ending.code == 2:
+            ending.code = _HOOK_USAGE_STATUS.get(first, 2)
+        raise
 
 
 if __name__ == "__main__":

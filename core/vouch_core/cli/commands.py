@@ -20,6 +20,9 @@ COMMANDS = {
     # Knowledge: lifecycle, search and health
     # Recall
     # The agent loop
+    "capture": "agent:capture",
+    "install-mcp": "agent:install",
+    "serve": "agent:serve",
     # Replays and the private service
     "replay": "replay:replay",
     # Bounties

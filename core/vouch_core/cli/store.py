@@ -16,17 +16,24 @@ from vouch_core.text import one_line, plural
     "--path", type=click.Path(file_okay=False, path_type=Path), default=".", help="The project."
 )
 @click.option("--template", type=click.Choice(["starter"]), default="starter", hidden=True)
-def init(path: Path, template: str) -> None:
+@click.option("--local", is_flag=True, help="For you alone: keep it out of git.")
+def init(path: Path, template: str, local: bool) -> None:
     """Create a knowledge base, with auto-approval off.
 
     On an existing one, add only what is missing: folders and git rules.
     """
     from vouch_core.kb.setup import STARTER_CLAIM, initialise
 
+    if local:
+        from vouch_core.agent import git
+
+        path.mkdir(parents=True, exist_ok=True)
+        git.exclude(path.resolve(), ".vouch/")
     kb, is_new = initialise(path)
     say(f"Initialised KB at {kb.root}")
     say(f"Seeded starter claim: {STARTER_CLAIM}" if is_new else "Its records are unchanged.")
-    note("Next: `vouch-tui install-mcp claude-code` wires an agent in; `vouch-tui` reviews.")
+    install = "vouch-tui install-mcp claude-code" + " --local" * local
+    note(f"Next: `{install}` wires an agent in; `vouch-tui` reviews.")
 
 
 @click.command()

@@ -1,0 +1,1 @@
+"""The agent loop: hooks, session capture, wiring into Claude Code, and the MCP server."""

@@ -1,0 +1,204 @@
+"""Turn a session's buffer into one pending page. Nothing here approves anything."""
+
+import json
+import os
+import time
+import warnings
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from vouch_core.agent import buffer, git
+from vouch_core.agent.checkout import checkout_of, relative
+from vouch_core.agent.event import HookEvent, text_of
+from vouch_core.agent.observation import Observation
+from vouch_core.agent.page import CAPTURER, Summary
+from vouch_core.agent.transcript import first_prompt
+from vouch_core.errors import BadFile, VouchError, VouchWarning, explain
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.storage.files import MIB, inside, read_bytes
+
+# Most session starts have nothing to file, so what writes records is imported on use.
+if TYPE_CHECKING:
+    from vouch_core.kb.draft import Draft
+    from vouch_core.kb.records import Proposal
+
+IDLE_SECONDS = 3600.0
+MAX_BUFFER_BYTES = 64 * MIB
+# Past this length, a resumed session starts a second page.
+_LONGEST_PAGE = 200_000
+
+
+class Buffered(NamedTuple):
+    """What a buffer holds."""
+
+    observations: list[Observation]
+    torn_lines: int
+    transcript_path: str
+    worktree: str
+
+
+class Closed(NamedTuple):
+    """How many calls a session had, and the proposal that now holds them or why none does."""
+
+    captured: int
+    proposal_id: str | None = None
+    skipped: str | None = None
+
+
+def finalize(event: HookEvent, session_id: str | None = None) -> str:
+    """The SessionEnd hook. A `session_id` stands in for the hook's input."""
+    event = HookEvent(b"") if session_id else event
+    kb = KnowledgeBase(event.store())
+    if not (session_id := session_id or event.text("session_id")):
+        raise VouchError("no session is named; pass --session-id, or a hook's JSON as input")
+    closed = close(kb, buffer.name_of(session_id), event.text("transcript_path"))
+    filed = closed.proposal_id
+    answer = {
+        "captured": closed.captured,
+        "mode": "mechanical" if filed else "skipped",
+        "proposal_id": filed,
+        "session_id": session_id,
+        "summarized": bool(filed),
+        "summary_proposal_id": filed,
+        "summary_proposal_ids": [filed] if filed else [],
+    }
+    return json.dumps(answer if filed else answer | {"skipped": closed.skipped}, indent=2) + "\n"
+
+
+def finalize_all(
+    event: HookEvent, session_id: str | None = None, max_age_seconds: float = IDLE_SECONDS
+) -> str:
+    """The SessionStart hook: close the other sessions that have gone quiet without ending."""
+    event = HookEvent(b"") if session_id else event
+    kb = KnowledgeBase(event.store())
+    current = session_id or event.text("session_id") or os.environ.get("VOUCH_SESSION_ID", "")
+    groups: dict[str, list[str]] = {"finalized": [], "skipped_current": [], "skipped_recent": []}
+    for path in sorted(inside(kb.root, buffer.FOLDER).glob(f"*{buffer.ENDING}")):
+        try:
+            if path.stem == buffer.name_of(current):
+                groups["skipped_current"].append(path.stem)
+            elif time.time() - (written := path.lstat().st_mtime) < max_age_seconds:
+                groups["skipped_recent"].append(path.stem)
+            elif close(kb, path.stem, ended=written).skipped != "capture-disabled":
+                groups["finalized"].append(path.stem)
+        except FileNotFoundError:
+            continue  # Another session's start got there first.
+        except (VouchError, OSError) as error:
+            warnings.warn(f"not filed: {explain(error)}", VouchWarning, stacklevel=2)
+    return json.dumps({"auto_approved": 0, **groups}, indent=2) + "\n"
+
+
+def close(
+    kb: KnowledgeBase, name: str, transcript_path: str = "", *, ended: float | None = None
+) -> Closed:
+    """File the buffer `name` and remove it, in one transaction."""
+    place = f"{buffer.FOLDER}/{name}{buffer.ENDING}"
+    if not kb.config.capture_enabled:
+        return Closed(0, skipped="capture-disabled")
+    nothing = Closed(0, skipped="no-observations")
+    if not os.path.lexists(path := inside(kb.root, place)):
+        return nothing
+    from vouch_core.kb.batch import writing
+
+    # Whatever may be slow comes before the locks, which other sessions wait for.
+    early = _read(path)
+    checkout = checkout_of(str(kb.project_dir), early.worktree)
+    started = min((call.ts for call in early.observations), default=time.time())
+    changes = git.changes(Path(checkout), started, ended)
+    prompt = first_prompt(transcript_path or early.transcript_path)
+    kb.refresh("proposal")
+
+    with ExitStack() as until_committed, writing(kb, CAPTURER) as draft:
+        if not os.path.lexists(path):
+            return nothing
+        until_committed.callback(os.close, buffer.lock(str(kb.root), name))
+        held = _read(path)
+        calls = [_with_relative_paths(call, checkout) for call in held.observations]
+        summary = Summary(name, kb.name, calls, prompt, changes, held.torn_lines)
+        proposal = _file(draft, summary, draft.config.min_observations) if calls else None
+        if held.torn_lines and not proposal:
+            raise BadFile(path, f"{held.torn_lines} of its lines are unreadable; mend or remove it")
+        draft.write_file(place, None)
+    return Closed(len(calls), proposal.id) if proposal else Closed(len(calls), skipped="below-min")
+
+
+def file_session(
+    kb: KnowledgeBase,
+    session_id: str,
+    observations: Sequence[Observation],
+    *,
+    prompt: str = "",
+    changes: Sequence[git.Change] = (),
+) -> "Proposal":
+    """File a session that did not come through the hooks, however short it is."""
+    from vouch_core.kb.batch import writing
+
+    summary = Summary(session_id, kb.name, observations, prompt, changes)
+    with writing(kb, CAPTURER) as draft:
+        if not observations or (proposal := _file(draft, summary, 0)) is None:
+            raise VouchError(f"session {session_id} has no observations")
+        return proposal
+
+
+def _file(draft: "Draft", summary: Summary, minimum: int) -> "Proposal | None":
+    """Add to the session's pending page if it has one, else propose one if it did enough."""
+    from vouch_core.kb import propose
+
+    captured = len(summary.observations)
+    if earlier := _pending_page(draft, summary.session):
+        body = f"{earlier.payload['body']}\n{summary.body(resumed=True)}"
+        proposal = replace(earlier, payload={**earlier.payload, "body": body})
+        draft.put(proposal)
+        draft.log(
+            "proposal.page.update", [proposal.id], {"reason": "resumed", "captured": captured}
+        )
+        return proposal
+    if captured + len(summary.changes) < minimum:
+        return None
+    page = {"id": summary.page_id, "title": summary.title, "body": summary.body()}
+    why = "captured mechanically from the session's tool calls"
+    return propose.file(
+        draft, "page", page | {"type": "session"}, rationale=why, session_id=summary.session
+    )
+
+
+def _pending_page(draft: "Draft", session: str) -> "Proposal | None":
+    from vouch_core.kb.records import Proposal
+
+    rows = draft.kb.select(
+        "SELECT id FROM records WHERE kind = 'proposal' AND status = 'pending' AND type = 'page'"
+        " AND proposer = ? AND session = ? ORDER BY created DESC LIMIT 1",
+        (CAPTURER, session),
+        kinds=["proposal"],
+    )
+    found = draft.get(Proposal, rows[0][0]) if rows else None
+    body = found.payload.get("body") if found else None
+    return found if isinstance(body, str) and len(body) < _LONGEST_PAGE else None
+
+
+def _read(path: Path) -> Buffered:
+    try:
+        content = read_bytes(path, MAX_BUFFER_BYTES)
+    except BadFile:
+        if os.path.lexists(path):
+            raise
+        content = b""  # Another process has just filed it.
+    lines = [buffer.parse(line) for line in content.splitlines() if line.strip()]
+    readable = list(filter(None, map(Observation.of_line, lines)))
+    once: dict[object, Observation] = {}
+    for number, call in enumerate(readable):
+        once.setdefault(call.tool_use_id or number, call)
+    first = lines[0] if lines else None
+    whereabouts = text_of(first, "transcript_path"), text_of(first, "worktree")
+    return Buffered(list(once.values()), len(lines) - len(readable), *whereabouts)
+
+
+def _with_relative_paths(call: Observation, checkout: str) -> Observation:
+    """vouch's hook keeps a file's absolute path, and only its last part in the summary."""
+    if len(call.files) != 1 or not os.path.isabs(call.files[0]) or call.error is not None:
+        return call
+    path, verb = relative(call.files[0], checkout), call.summary.partition(" ")[0]
+    return Observation(call.tool, f"{verb} {path}", call.ts, (path,), tool_use_id=call.tool_use_id)
