@@ -54,21 +54,17 @@ _PLAYING = (
     click.option("--seed", default=_USUAL.seed, help="Seed of a one-order judge's coin."),
     click.option("--w-judge", default=_USUAL.weights.judge, help="The judge's weight."),
     click.option("--w-objective", default=_USUAL.weights.objective, help="The objective's weight."),
-    click.option("--model", default="", help="The model of agent and judge. [default: offline]"),
-    click.option("--judge-model", default="", help="Another model for the judge, or 'offline'."),
-    click.option("--api-base", default="", help="An OpenAI-compatible address, such as URL/v1."),
-    click.option(
-        "--api-key", default="", envvar=KEY_VARIABLE, show_envvar=True, help="Never recorded."
-    ),
+    click.option("--model", help="The model of agent and judge. [default: offline]"),
+    click.option("--judge-model", help="Another model for the judge, or 'offline'."),
+    click.option("--api-base", help="An OpenAI-compatible address, such as URL/v1."),
+    click.option("--api-key", envvar=KEY_VARIABLE, show_envvar=True, help="Never recorded."),
     click.option("--single-order-judge", is_flag=True, help="Ask the judge in one order only."),
     click.option("--jobs", type=int, help="Tasks at once. [default: 4 with a model, else 1]"),
     click.option("--timeout", default=_USUAL.timeout, help="Seconds for one call to the model."),
     click.option("--agent-timeout", default=_USUAL.agent_timeout, help="Seconds for one solve()."),
     click.option("--agent-python", help="The Python that runs --agent. [default: this one]"),
     click.option("--memory-store", type=FILE, help="The knowledge base that is the memory."),
-    click.option(
-        "--memory-repository-id", default="", help="The project name that scoped claims must have."
-    ),
+    click.option("--memory-repository-id", help="The project name that scoped claims must have."),
     click.option("--fresh", is_flag=True, help="Do not resume an interrupted run."),
     _out,
     always_json,
@@ -93,7 +89,6 @@ def _settings(
     w_judge: float,
     w_objective: float,
     single_order_judge: bool,
-    agent_python: str | None,
     **named_alike: Any,
 ) -> Settings:
     first, last = (day.date() if day else None for day in (after, before))
@@ -102,8 +97,7 @@ def _settings(
         window=Window(min_history, first, last, recent_bias, rotation_seed),
         weights=Weights(w_judge, w_objective),
         dual_order=not single_order_judge,
-        agent_python=agent_python or sys.executable,
-        **named_alike,
+        **{name: value for name, value in named_alike.items() if value is not None},
     )
 
 

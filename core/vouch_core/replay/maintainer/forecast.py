@@ -13,6 +13,8 @@ from vouch_core.replay.situation import Commit, Situation
 # A module that approved knowledge points at counts as if the newest commit had touched it.
 _MEMORY_WEIGHT = 0.5
 _FILE_LOOKBACK = 40
+# The overall rate of releases counts for as much as this many gaps between them.
+_USUAL_GAPS = 5
 
 
 @dataclass(frozen=True)
@@ -76,12 +78,37 @@ class Forecast:
 
     @cached_property
     def kinds(self) -> dict[str, float]:
-        """The chance of each kind of commit, `release` included, likeliest first."""
+        """The chance of each kind of commit other than a release, likeliest first."""
         seen: dict[str, float] = defaultdict(float)
         for weight, commit in self._weighted:
-            if kind := words.kind_of(commit.subject):
+            if (kind := words.kind_of(commit.subject)) and kind != "release":
                 seen[kind] += weight
         return {kind: self._chance(seen[kind]) for kind in sorted(seen, key=lambda k: -seen[k])}
+
+    @cached_property
+    def release_chance(self) -> float:
+        """How often a release came within a horizon, when the last was as long ago as it is now.
+
+        Releases keep a rhythm, so one just made says less about the next than a wait does.
+        """
+        changes, steps = self.situation.changes, self._steps
+        at = [n for n, commit in enumerate(changes) if words.is_release(commit.subject)]
+        if not at:
+            return 0.0
+        waited = len(changes) - 1 - at[-1]
+        as_long = [later - earlier for earlier, later in pairwise(at) if later - earlier > waited]
+        usual = 1 - (1 - len(at) / len(changes)) ** steps
+        ended = sum(gap <= waited + steps for gap in as_long)
+        return (ended + _USUAL_GAPS * usual) / (len(as_long) + _USUAL_GAPS)
+
+    def home_of(self, kind: str) -> ModuleForecast:
+        """Of the modules worth naming, the one that work of `kind` mostly goes to."""
+        files: dict[str, float] = defaultdict(float)
+        for weight, commit in self._weighted[:_FILE_LOOKBACK]:
+            if words.kind_of(commit.subject) == kind:
+                for module, count in commit.modules.items():
+                    files[module] += weight * count / len(commit.files)
+        return max(self.worth_naming, key=lambda module: files[module.name])
 
     @cached_property
     def busy_files(self) -> list[str]:

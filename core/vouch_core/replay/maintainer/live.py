@@ -72,6 +72,7 @@ def describe(situation: Situation) -> dict[str, Any]:
         "forecast": {
             "modules": {module.name: round(module.chance, 2) for module in forecast.modules[:12]},
             "kinds": {kind: round(chance, 2) for kind, chance in forecast.kinds.items()},
+            "release": round(forecast.release_chance, 2),
         },
     }
     if situation.memory:

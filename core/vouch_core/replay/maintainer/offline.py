@@ -50,19 +50,22 @@ def infer_philosophy(forecast: Forecast) -> Philosophy:
 
 
 def make_plan(forecast: Forecast) -> tuple[PlanItem, ...]:
-    """At most one item for each commit of the horizon, sharing out the likely modules."""
-    room = forecast.situation.horizon.commits
-    modules = forecast.worth_naming
-    kinds = [kind for kind, chance in forecast.kinds.items() if chance >= WORTH_PLANNING][:room]
-    releasing = "release" in kinds and (room > 1 or not modules)
-    kinds = [kind for kind in kinds if kind != "release"]
-    count = min(room - releasing, max(len(modules), len(kinds))) if modules else 0
-    plan = [
-        _work_item(forecast, modules[n::count] or modules[:1], kinds[n] if n < len(kinds) else "")
-        for n in range(count)
-    ]
+    """An item for each likely kind of work, then for the other likely modules, within the room."""
+    modules, room = forecast.worth_naming, forecast.situation.horizon.commits
+    releasing = forecast.release_chance >= WORTH_PLANNING and room > 1
+    room -= releasing
+    kinds = [kind for kind, chance in forecast.kinds.items() if chance >= WORTH_PLANNING]
+    work = [(kind, [forecast.home_of(kind)]) for kind in kinds[:room] if modules]
+    for module in modules:
+        if any(module in placed for _, placed in work):
+            continue
+        if len(work) < room:
+            work.append(("", [module]))
+        else:
+            min((placed for _, placed in work), key=len).append(module)
+    plan = [_work_item(forecast, placed, kind) for kind, placed in work]
     if releasing:
-        reason = f"{forecast.kinds['release']:.0%} likely, going by how often releases have come."
+        reason = f"{forecast.release_chance:.0%} likely, going by the gaps between past releases."
         plan.append(PlanItem("Prepare to ship", "release", rationale=reason))
     return tuple(plan)
 
@@ -71,23 +74,25 @@ def decide(forecast: Forecast, plan: tuple[PlanItem, ...]) -> Decision:
     releasing = any(item.kind == "release" for item in plan)
     odds = ", ".join(f"{module.name} {module.chance:.0%}" for module in forecast.worth_naming)
     return Decision(
-        action="release" if forecast.kinds.get("release", 0) > 0.5 else "plan",
+        action="release" if forecast.release_chance > 0.5 else "plan",
         version_bump=forecast.next_bump if releasing else None,
         rationale=f"Chance of change within {forecast.situation.horizon}: {odds or 'unknown'}.",
     )
 
 
 def _work_item(forecast: Forecast, modules: list[ModuleForecast], kind: str) -> PlanItem:
-    lead = modules[0]
+    lead, names = modules[0], ", ".join(module.name for module in modules)
     latest = forecast.latest_touching(lead.name)
     because = (
-        f"last changed by “{latest.subject[:80]}”" if latest else "named by approved knowledge"
+        f"last changed by “{latest.subject[:80]}”" if latest else "approved knowledge names it"
     )
     return PlanItem(
-        title="Continue in " + ", ".join(module.name for module in modules),
+        # A module called "changelog" in a title would be read as predicting a release.
+        title="Keep the record up" if words.is_release(names) else f"Continue in {names}",
         kind=kind,
+        theme=names,
         files=tuple(path for module in modules for path in _files_in(forecast, module.name)),
-        rationale=f"{lead.chance:.0%} likely; {because}.",
+        rationale=f"{lead.name} is {lead.chance:.0%} likely to change; {because}.",
     )
 
 

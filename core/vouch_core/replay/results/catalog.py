@@ -13,7 +13,7 @@ from vouch_core.replay.results import receipt
 from vouch_core.replay.results.caveats import Conditions, blanket_plans, may_be_blanket
 from vouch_core.replay.results.model import Run
 from vouch_core.replay.results.read import read_run
-from vouch_core.replay.scoring.blend import AXES, Axis
+from vouch_core.replay.scoring.blend import AXES, Axis, Weights
 from vouch_core.storage.cache import Cache, settled, stamp_of
 
 RESULT_FOLDERS = ("replays", "results")
@@ -77,6 +77,17 @@ class Summary(NamedTuple):
 
     def rate(self, axis: Axis) -> float | None:
         return self.rates[AXES.index(axis)]
+
+    def reblended(self, weights: Weights) -> "Summary":
+        """From the two means, so it can differ in the last digit from re-blending each task."""
+        known = self.judge_mean is not None and self.objective_mean is not None
+        return self._replace(
+            composite=weights.blend(self.judge_mean or 0, self.objective_mean or 0)
+            if known
+            else None,
+            interval=None,
+            terms=tuple(self.conditions._replace(weights=weights.ratio)),
+        )
 
 
 def result_files(places: Iterable[Path]) -> list[Path]:

@@ -30,12 +30,11 @@ class Conditions(NamedTuple):
             for repo in part.repos
             for row in repo.rows
         )
-        shares = (repo.weights.judge_share for repo in repos if repo.weights)
         return cls(
             tasks=f"{len(tasks)}:{zlib.crc32(ascii(tasks).encode()):08x}" if tasks else "",
             opponent=_listed(repo.opponent for repo in repos),
             judge=_listed(repo.judge for repo in repos),
-            weights=_listed(f"{share:g}/{round(1 - share, 3):g}" for share in shares),
+            weights=_listed(repo.weights.ratio for repo in repos if repo.weights),
             formula=_listed("old" if repo.old_formula else "current" for repo in repos),
         )
 

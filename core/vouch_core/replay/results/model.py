@@ -69,6 +69,7 @@ class Row(NamedTuple):
     objective: float | None
     axes: Mapping[Axis, float | None]
     actual_modules: list[str]
+    matched_modules: list[str]
     files_changed: int
     blanket: bool
     error: str
@@ -79,6 +80,14 @@ class Row(NamedTuple):
     def identity(self) -> tuple[str, int, str]:
         """Equal for the same task in any run. What changed tells one horizon from another."""
         return self.freeze, self.files_changed, "/".join(self.actual_modules)
+
+    @property
+    def missed(self) -> list[str]:
+        return [module for module in self.actual_modules if module not in self.matched_modules]
+
+    @property
+    def subjects(self) -> list[str]:
+        return [commit.text("subject") for commit in self.fields.children("revealed")]
 
     @property
     def outcome(self) -> str:
@@ -125,6 +134,10 @@ class Partition:
     scores: Scores
     repos: tuple[RepoResult, ...] = ()
     error: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.name.replace("_", "-").capitalize() or "Scores"
 
     @cached_property
     def interval(self) -> stats.Interval | None:
@@ -174,6 +187,7 @@ class Run:
     gap: float | None = None
     origin: Origin = Origin()
     used_memory: bool = False
+    from_receipt: bool = False
     ablation: Ablation | None = None
 
     @property

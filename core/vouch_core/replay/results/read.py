@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,9 @@ def read_run(path: str | Path) -> Run:
     """A result file, or the result inside a receipt. Raises `BadFile`."""
     path = Path(path)
     document = read_document(path)
-    return parse_run(artifact_in(document, path) if is_receipt(document) else document, path)
+    if is_receipt(document):
+        return replace(parse_run(artifact_in(document, path), path), from_receipt=True)
+    return parse_run(document, path)
 
 
 def parse_run(document: object, path: Path) -> Run:
@@ -171,6 +174,7 @@ def _row(fields: Fields, repo: str, place: int, old_weights: Weights | None) -> 
         _unblend(composite, winner, old_weights) if old_weights else objective_score(axes),
         axes,
         stored.texts("actual_modules"),
+        stored.texts("matched_modules"),
         sum(filter(None, map(weights.count, weights.raw))),
         bool(fields.flag("blanket")),
         fields.text("error"),
@@ -189,8 +193,8 @@ def _unblend(composite: float | None, winner: str, weights: Weights) -> float | 
 def _origin(fields: Fields) -> Origin:
     date = None
     if text := fields.text("date"):
-        with suppress(ValueError):
-            date = clock.parse(text)
+        with suppress(ValueError, OverflowError):
+            date = clock.parse(text).astimezone(UTC)
         if date is None:
             fields.refuse("date", "an ISO 8601 time")
     settings = fields.child("settings")

@@ -115,7 +115,9 @@ def _quote_checks(receipt: Fields, nonce: str, public_key: str) -> list[Check]:
         answers = quote[_CALLER_HALF] == _sha256(nonce + public_key)
         challenge = _check("challenge", answers, "the quote is", f"an answer to {whose}")
     else:
-        challenge = Check("challenge", None, "needs --nonce and --public-key; it may be a replay")
+        challenge = Check(
+            "challenge", None, "needs --nonce and --public-key; it could be an old quote"
+        )
     return [
         _check("not a stub", not receipt.flag("stub"), "it is", "offered as a real run"),
         _check("quote", len(quote) >= _OUTPUT_HALF.stop, "it is", "base64 of 632 bytes or more"),

@@ -27,7 +27,7 @@ def facts(run: Run) -> dict[str, str]:
     origin, conditions = run.origin, Conditions.of(run)
     weights = {str(repo.weights) for repo in run.repos if repo.weights}
     known = {
-        "Repository": run.repos[0].source if len(run.repos) == 1 else "",
+        "Repository": run.repos[0].source if run.shape in ("single", "error") else "",
         "Agent": origin.agent,
         "Model": origin.model,
         "Opponent": conditions.opponent,
@@ -35,7 +35,7 @@ def facts(run: Run) -> dict[str, str]:
         "Weights": "; ".join(sorted(weights)),
         "Horizon": origin.horizon,
         "Memory": "approved knowledge as of each freeze" if run.used_memory else "",
-        "Date": f"{origin.date:%Y-%m-%d %H:%M %Z}" if origin.date else "",
+        "Date": f"{origin.date:%Y-%m-%d %H:%M} UTC" if origin.date else "",
         "Took": f"{origin.seconds:.1f} s" if origin.seconds else "",
     }
     return {label: value for label, value in known.items() if value}
@@ -134,7 +134,7 @@ def _repo_json(repo: RepoResult) -> dict[str, Any]:
 
 def _partition(part: Partition, weights: Weights | None, *, with_repos: bool) -> Iterator[str]:
     level = "###" if part.name else "##"
-    yield from (f"## {part.name.replace('_', '-').capitalize() or 'Scores'}", "")
+    yield from (f"## {part.title}", "")
     if part.scores.composite is None:
         yield from (f"No score: {_plain(part.error)}", "")
     else:
@@ -168,8 +168,8 @@ def _measures(part: Partition, weights: Weights | None) -> Iterator[Sequence[str
     yield "Judge", shown(scores.judge), f"W-L-T {scores.tally.record}"
     yield "Objective", shown(scores.objective), ""
     rates = {axis.label: scores.rate(axis) for axis in AXES}
-    for label, rate in (rates | {"judge disagreement": scores.tally.disagreement}).items():
-        yield label[0].upper() + label[1:], shown(rate.value), rate.sample
+    for label, rate in (rates | {"Judge disagreement": scores.tally.disagreement}).items():
+        yield label, shown(rate.value), rate.sample
 
 
 def _repo_cells(repo: RepoResult) -> Sequence[str]:
@@ -182,8 +182,7 @@ def _repo_cells(repo: RepoResult) -> Sequence[str]:
 
 def _row_cells(row: Row) -> Sequence[str]:
     values = row.composite, row.objective, row.axes[MODULE_RECALL], row.axes[MODULE_F1]
-    hits = row.fields.child("objective").texts("matched_modules")
-    missed = _plain(", ".join(module for module in row.actual_modules if module not in hits))
+    missed = _plain(", ".join(row.missed))
     disagreed = "the two orders disagree" if row.judge_order == "disagree" else ""
     note = _plain(row.error) or ("blanket plan" if row.blanket else disagreed)
     return str(row.task), _plain(row.freeze), row.outcome, *map(shown, values), missed, note

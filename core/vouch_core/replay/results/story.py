@@ -20,9 +20,7 @@ class Story:
     revealed: list[Revealed]
     date: str
     judge_reason: str
-    hits: list[str]
-    misses: list[str]
-    wrong_guesses: list[str] | None
+    wrong_guesses: list[str]
     files_changed: dict[str, int | None]
     precision: float | None
     actual_kinds: list[str]
@@ -36,7 +34,7 @@ class Story:
     def of(cls, row: Row) -> "Story":
         """Raises `BadFile`."""
         fields, objective = row.fields, row.fields.child("objective")
-        hits, weights = objective.texts("matched_modules"), objective.child("module_weights")
+        weights = objective.child("module_weights")
         wrong = [m for m in fields.texts("predicted_modules") if m not in row.actual_modules]
         return cls(
             answer=Answer.read(fields.raw) if "plan" in fields else None,
@@ -46,9 +44,7 @@ class Story:
             ],
             date=fields.text("freeze_date"),
             judge_reason=fields.text("judge_reason"),
-            hits=hits,
-            misses=[module for module in row.actual_modules if module not in hits],
-            wrong_guesses=wrong if "predicted_modules" in fields else None,
+            wrong_guesses=wrong,
             files_changed={module: weights.count(module) for module in row.actual_modules},
             precision=objective.number("module_precision"),
             actual_kinds=objective.texts("actual_kinds"),
@@ -59,8 +55,9 @@ class Story:
             bump_predicted=objective.text("bump_predicted"),
         )
 
-    def finding(self, row: Row) -> str:
-        """A sentence for a person to edit into a claim."""
-        where = f"In {row.repo}, after" if row.repo else "After"
-        text = f"{where} commit {row.freeze}, work went to {', '.join(row.actual_modules)}"
-        return text + (f"; the agent missed {', '.join(self.misses)}." if self.misses else ".")
+
+def finding(row: Row) -> str:
+    """A sentence for a person to edit into a claim."""
+    where = f"In {row.repo}, after" if row.repo else "After"
+    text = f"{where} commit {row.freeze}, work went to {', '.join(row.actual_modules)}"
+    return text + (f"; the agent missed {', '.join(row.missed)}." if row.missed else ".")

@@ -11,7 +11,6 @@ from vouch_core.replay.scoring.blend import (
     AXES,
     JUDGE_POINTS,
     SWEEP,
-    Weights,
     axis_values,
     difference,
     mean,
@@ -60,7 +59,7 @@ def of_rows(rows: Sequence[Json], *, sweep: bool) -> Json:
                 "w_objective": weights.objective,
                 "composite_mean": mean(weights.blend(*both) for both in parts),
             }
-            for weights in (Weights(share, round(1 - share, 3)) for share in SWEEP)
+            for weights in SWEEP
         ]
     if commitments := [row["memory_commitment"] for row in rows if "memory_commitment" in row]:
         commitments.sort(key=jsonio.canonical)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from vouch_core.errors import Refused
 
 JUDGE_POINTS = {"challenger": 1.0, "tie": 0.5, "baseline": 0.0}
-SWEEP = (0.2, 0.4, 0.5, 0.6, 0.8)
 
 
 class Axis(NamedTuple):
@@ -17,11 +16,11 @@ class Axis(NamedTuple):
     count_key: str
 
 
-MODULE_RECALL = Axis("module recall", "module_recall_mean", "module_recall_n")
-MODULE_F1 = Axis("module F1", "module_f1_mean", "module_f1_n")
-KIND_RECALL = Axis("kind recall", "kind_recall_mean", "kind_recall_n")
-RELEASE = Axis("release", "release_accuracy", "release_accuracy_n")
-BUMP = Axis("version bump", "bump_accuracy", "bump_accuracy_n")
+MODULE_RECALL = Axis("Module recall", "module_recall_mean", "module_recall_n")
+MODULE_F1 = Axis("Module F1", "module_f1_mean", "module_f1_n")
+KIND_RECALL = Axis("Kind recall", "kind_recall_mean", "kind_recall_n")
+RELEASE = Axis("Release", "release_accuracy", "release_accuracy_n")
+BUMP = Axis("Version bump", "bump_accuracy", "bump_accuracy_n")
 AXES = (MODULE_RECALL, MODULE_F1, KIND_RECALL, RELEASE, BUMP)
 
 
@@ -40,12 +39,15 @@ class Weights:
         return round((self.judge * judge + self.objective * objective) / total, 3)
 
     @property
-    def judge_share(self) -> float:
-        """Weights with the same share give the same scores."""
-        return self.blend(1, 0)
+    def ratio(self) -> str:
+        """Weights with the same ratio give the same scores."""
+        return f"{self.blend(1, 0):g}/{self.blend(0, 1):g}"
 
     def __str__(self) -> str:
         return f"judge {self.judge:g}, objective {self.objective:g}"
+
+
+SWEEP = tuple(Weights(judge, round(1 - judge, 1)) for judge in (0.2, 0.4, 0.5, 0.6, 0.8))
 
 
 def mean(values: Iterable[float | None]) -> float | None:

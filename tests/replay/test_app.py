@@ -1,0 +1,140 @@
+import json
+import threading
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.app import running
+from tests.net.model_server import STALL, model_server
+from vouch_core import clock
+from vouch_core.kb.citations import open_citation
+from vouch_core.kb.records import Claim
+from vouch_core.kb.store import KnowledgeBase
+from vouch_tui.demo import workspace
+
+NOW = datetime(2026, 9, 1, 12, tzinfo=UTC)
+WIDE = (160, 48)
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch, clock.fixed_at(NOW):
+        patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        for kind in ("CACHE", "STATE"):
+            patch.delenv(f"XDG_{kind}_HOME", raising=False)
+        return workspace.build(tmp_path_factory.mktemp("demo"), ["replays"]).project
+
+
+@pytest.fixture(autouse=True)
+def now():
+    with clock.fixed_at(NOW):
+        yield
+
+
+@pytest.mark.parametrize("size", [(80, 24), WIDE], ids=["small", "wide"])
+async def test_the_scorecard_looks_right(demo, size, snapshot):
+    async with running(demo, tab="replays", size=size) as app:
+        assert "Module F1" in app.text
+        app.assert_snapshot(snapshot)
+
+
+async def test_the_scorecard_shows_receipts_gaps_and_blanket_plans(demo):
+    async with running(demo, tab="replays", size=(160, 70)) as app:
+        assert "Receipt · consistent" in app.text and "verified" not in app.text
+        await app.press("j")
+        assert "Generalization gap" in app.text and "site skipped: no usable tasks" in app.text
+        await app.press("j")
+        assert "Blanket plans on 20 of 20 tasks" in app.text
+
+
+async def test_a_task_sets_the_plan_beside_what_happened(demo):
+    row = json.loads((demo / "replays/built-in.json").read_text())["rows"][1]
+    async with running(demo, tab="replays", size=WIDE) as app:
+        await app.press("enter", "j")
+        assert any("Predicted" in line and "Actual" in line for line in app.text.splitlines())
+        for text in (row["plan"][0]["title"], row["revealed"][0]["subject"], "opponent"):
+            assert text in app.text
+        await app.type("/outcome:loss")
+        assert {row.outcome for row in app.view.rows} == {"loss"}
+
+
+async def test_comparing_gives_a_verdict_and_hides_unchanged_tasks(demo):
+    async with running(demo, tab="replays", size=WIDE) as app:
+        await app.press("d")
+        assert "built-in is better than name-everything" in app.text
+        await app.press("d")
+        assert "name-everything is worse than built-in" in app.text
+        await app.press("escape", "G", "k", "d")
+        everything = len(app.view.rows)
+        await app.press("V")
+        assert 1 < len(app.view.rows) < everything
+        assert all(pair.changed for pair in app.view.rows[1:])
+        await app.press("escape", "g", "space", "space", "d")
+        assert "Not comparable: different tasks" in app.text
+
+
+async def test_the_leaderboard_reranks_under_other_weights(demo):
+    async with running(demo, tab="replays", size=WIDE) as app:
+        await app.press("]")
+        stored = {run.name: run for run in app.view.rows}
+        assert app.view.current.name == "built-in"
+        await app.type("S0/1")
+        await app.press("enter")
+        objectives = sorted((run.objective_mean for run in stored.values()), reverse=True)
+        assert [run.composite for run in app.view.rows] == objectives
+        await app.press("]")
+        assert "4 comparable runs" in app.text
+
+
+async def test_every_shape_opens_with_no_knowledge_base(results, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "torn.json").write_text('{"composite_mean": 0.')
+    async with running(results, tmp_path / "torn.json", size=WIDE) as app:
+        assert len(app.view.rows) == 18
+        for run in list(app.view.rows):
+            app.view.select(run.path)
+            await app.idle()
+            assert ("Composite " in app.text) == (run.composite is not None), run.name
+        await app.press("!")
+        assert "torn.json" in app.text
+
+
+async def test_stored_text_stays_text(demo, tmp_path):
+    result = json.loads((demo / "replays/built-in.json").read_text())
+    result["rows"][0] |= {"judge_reason": "[/x] \x1b[2J", "plan": ["[@click=quit]go[/]"]}
+    (tmp_path / "odd.json").write_text(json.dumps(result))
+    async with running(tmp_path / "odd.json", size=WIDE) as app:
+        await app.press("enter")
+        assert "[/x] <U+001B>[2J" in app.text and "[@click=quit]go[/]" in app.text
+
+
+async def test_a_run_started_in_the_app_is_saved_and_shown(repo, tmp_path):
+    async with running(repo, tmp_path, tab="replays", size=WIDE) as app:
+        assert "Press R" in app.text
+        await app.press("R", "enter")
+        [saved] = tmp_path.glob("run-*.json")
+        assert json.loads(saved.read_text())["tasks"] == 20
+        assert app.view.current.path == str(saved)
+
+
+async def test_a_run_can_be_cancelled_while_the_model_is_silent(repo, tmp_path):
+    asked = threading.Event()
+    with model_server(lambda body: asked.set() or STALL) as server:
+        async with running(repo, tmp_path, tab="replays", size=WIDE) as app:
+            await app.press("R", *["tab"] * 5, "m", "tab", *server.url)
+            app.send("enter")
+            await app.until(lambda: asked.is_set() and "Replaying" in app.text)
+            await app.press("ctrl+x")
+            assert not app.app.status.jobs
+    assert list(tmp_path.glob("*.json")) == []
+
+
+async def test_one_key_files_a_finding_that_cites_the_task(demo, project, cli):
+    cli("init")
+    async with running(project, demo / "replays/built-in.json", tab="replays") as app:
+        await app.press("enter", "P", "enter")
+        freeze = app.view.current.freeze
+    kb = KnowledgeBase.open(project)
+    [proposal] = [p for p in kb.pending() if freeze in p.payload["text"]]
+    assert not any(freeze in claim.text for claim in kb.records(Claim))
+    assert freeze in open_citation(kb, proposal.payload["evidence"][0]).source.locator

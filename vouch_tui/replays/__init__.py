@@ -1,0 +1,1 @@
+"""The Replays workspace: scorecards, comparisons and new runs."""
