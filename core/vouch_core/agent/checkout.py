@@ -2,7 +2,7 @@
 
 import os
 
-from vouch_core.kb.discovery import _main_worktree as main_worktree
+from vouch_core.kb.discovery import main_worktree as main_worktree
 
 
 def checkout_of(project: str, cwd: str) -> str:
@@ -17,7 +17,7 @@ def checkout_of(project: str, cwd: str) -> str:
 
 def relative(path: str, checkout: str, cwd: str = "") -> str:
     """`path` from the top of the checkout. One outside it stays whole, with `~` for home."""
-    if "\0" in path or path.startswith("~"):
+    if path.startswith("~"):
         return path
     folder, name = os.path.split(os.path.normpath(os.path.join(cwd or checkout, path)))
     real = os.path.join(os.path.realpath(folder), name)

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from typing import TextIO
 
 from vouch_core.text import one_line, visible
 
@@ -26,7 +25,7 @@ def show_warning(
     category: type[Warning],
     filename: str,
     lineno: int,
-    file: TextIO | None = None,
+    file: object = None,
     line: str | None = None,
 ) -> None:
     """A `warnings.showwarning` that speaks to users rather than programmers."""

@@ -29,7 +29,7 @@ def find_above(start: str | os.PathLike[str]) -> str | None:
         if os.path.isdir(store):
             serves = folder != home or origin == home or _serves_below_home(store)
             return os.path.realpath(store) if serves else None
-        if (main := _main_worktree(folder)) and os.path.isdir(os.path.join(main, FOLDER)):
+        if (main := main_worktree(folder)) and os.path.isdir(os.path.join(main, FOLDER)):
             return os.path.realpath(os.path.join(main, FOLDER))
         if folder in (home, os.path.dirname(folder)):
             return None
@@ -52,7 +52,7 @@ def _serves_below_home(store: str) -> bool:
     return bool(read_settings(Path(store)).get("allow_home_kb"))
 
 
-def _main_worktree(folder: str) -> str | None:
+def main_worktree(folder: str) -> str | None:
     """The main checkout, if `folder` is the top of a linked git worktree."""
     pointer = os.path.join(folder, ".git")
     if not os.path.isfile(pointer):
