@@ -22,10 +22,10 @@ _SVG_CELL_WIDTH = 12.2
 
 @asynccontextmanager
 async def running(
-    *paths, size=(80, 24), read_only=False, theme=None, watch=False, tab=None, tabs=TABS
+    *paths, size=(80, 24), read_only=False, theme=None, watch=False, tab=None, actor=None, tabs=TABS
 ):
     """The app that `vouch-tui PATH...` opens, once it has loaded. `tab` is where it starts."""
-    session = Session.open(paths, read_only)
+    session = Session.open(paths, read_only, actor=actor)
     session.first_tab = tab or session.first_tab
     app = VouchApp(session, tabs, watch=watch)
     async with app.run_test(size=size) as pilot:

@@ -2,8 +2,8 @@
 version: 1
 dark: true
 colors:
-  background: "#14161d"
-  surface: "#1f232e"
+  background: "#17181d"
+  surface: "#23252e"
   selection: "#2a3147"
   border: "#4a5270"
   foreground: "#d8dcea"

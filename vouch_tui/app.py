@@ -21,6 +21,7 @@ from vouch_tui.shell.session import Session
 from vouch_tui.shell.status import Status
 from vouch_tui.shell.tabs import TABS, Tab
 from vouch_tui.shell.tasks import Tasks, from_any_thread
+from vouch_tui.shell.terminal import Terminal
 from vouch_tui.shell.ui import Ui
 from vouch_tui.shell.watch import Watcher
 from vouch_tui.widgets.main import MainScreen
@@ -34,8 +35,15 @@ class VouchApp(App[None], inherit_bindings=False):
 
     main: MainScreen
 
-    def __init__(self, session: Session, tabs: Sequence[Tab] = TABS, *, watch: bool = True) -> None:
-        super().__init__(ansi_color=themes.colour_is_off() or None)
+    def __init__(
+        self,
+        session: Session,
+        tabs: Sequence[Tab] = TABS,
+        *,
+        watch: bool = True,
+        default_theme: str = themes.DEFAULT,
+    ) -> None:
+        super().__init__(Terminal, ansi_color=themes.colour_is_off() or None)
         self.animation_level = "none"
         self.session = session
         self.status = Status(self._status_changed)
@@ -55,7 +63,7 @@ class VouchApp(App[None], inherit_bindings=False):
         self.keymap = Keymap(self.config.keys)
         for problem in (*session.problems, *reversed(self.config.mistakes)):
             self.status.fail(problem)
-        self._wear(self._first_palette())
+        self._wear(self._first_palette(default_theme))
 
     def get_default_screen(self) -> Screen[None]:
         self.main = MainScreen()
@@ -68,6 +76,7 @@ class VouchApp(App[None], inherit_bindings=False):
         self._events = asyncio.get_running_loop()
         self._cleanup.enter_context(warnings.catch_warnings())
         self._show_warnings_as_notices()
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
         self.tasks.start(partial(self.navigator.show, self.navigator.tab), hold_keys=True)
 
     def on_unmount(self) -> None:
@@ -100,13 +109,13 @@ class VouchApp(App[None], inherit_bindings=False):
     def remember_theme(self, name: str) -> None:
         self.memory.put("theme", self.config.theme or "", name)
 
-    def _first_palette(self) -> themes.Palette:
+    def _first_palette(self, default: str) -> themes.Palette:
         if self.no_color:
             return themes.COLOURLESS
         # A choice is remembered beside the config's, so that whichever changed last wins.
         chosen = self.memory.get("theme").get(self.config.theme or "", self.config.theme)
         try:
-            return themes.load(chosen or themes.DEFAULT)
+            return themes.load(chosen or default)
         except VouchError as error:
             self.status.fail(error)
             return themes.fallback()

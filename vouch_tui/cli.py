@@ -39,7 +39,10 @@ class _RootOrPaths(Root):
     def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
         from click.shell_completion import CompletionItem
 
-        return super().shell_complete(ctx, incomplete) or [CompletionItem(incomplete, type="file")]
+        found = super().shell_complete(ctx, incomplete)
+        if incomplete and "--read-only".startswith(incomplete):
+            found.append(CompletionItem("--read-only"))
+        return found or [CompletionItem(incomplete, type="file")]
 
     def _must_be_a_path(self, ctx: click.Context, word: str) -> None:
         if os.path.exists(word) or os.sep in word or "." in word:
@@ -104,15 +107,14 @@ def require_terminal() -> None:
 def open_app(session: "Session") -> None:
     """Run the app until the user quits."""
     require_terminal()
-    # Textual reads these as it is imported: Esc answers at once, and a key is painted promptly.
-    os.environ.setdefault("ESCDELAY", "25")
+    # Textual reads this as it is imported. At its usual 60, a key can wait a frame to be painted.
     os.environ.setdefault("TEXTUAL_FPS", "120")
     # A worker that holds the interpreter for the usual 5 ms at a time makes keys feel slow.
     sys.setswitchinterval(0.0005)
     from vouch_tui.app import VouchApp
-    from vouch_tui.shell import faults
+    from vouch_tui.shell import faults, themes
 
-    app = VouchApp(session)
+    app = VouchApp(session, default_theme=themes.suited_to_terminal())
     with faults.survived():
         app.run()
     if staged := app.navigator.staged:

@@ -14,7 +14,7 @@ from vouch_tui.shell.tabs import Tab
 from vouch_tui.shell.usertext import UserFile
 
 _KEY = re.compile(
-    r"((ctrl|alt|shift)\+)*(\S|space|enter|escape|tab|backspace|delete|insert|home|end"
+    r"((ctrl|shift)\+)*(\S|space|enter|escape|tab|backspace|delete|insert|home|end"
     r"|pageup|pagedown|up|down|left|right|f[1-9]|f1[0-9])"
 )
 _SPELLINGS = {"esc": "escape", "return": "enter", "pgup": "pageup", "pgdn": "pagedown"}
@@ -74,8 +74,7 @@ def _keys(file: UserFile, tabs: Sequence[Tab]) -> dict[str, list[str]]:
 
 def _every_action_id(tabs: Sequence[Tab]) -> Collection[str]:
     """This imports every workspace, so it is asked only about an id outside the vocabulary."""
-    workspaces = [tab.workspace_class() for tab in tabs]
-    owners = [owner for space in workspaces for owner in (space, *space.views, *space.drills)]
+    owners = [owner for tab in tabs for owner in tab.workspace_class().action_owners()]
     return {*VOCABULARY, *(action.id for owner in owners for action in actions_of(owner))}
 
 

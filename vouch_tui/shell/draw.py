@@ -108,7 +108,7 @@ def bar(
     ticks = {min(width - 1, int(mark * width)) for mark in marks if 0 <= mark <= 1}
     return text(
         *(
-            ("┃", "bold") if at in ticks else ("█", style) if at < filled else ("░", "border")
+            ("┃", "bold") if at in ticks else ("▆", style) if at < filled else ("▁", "border")
             for at in range(width)
         )
     )

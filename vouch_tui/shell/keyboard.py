@@ -4,7 +4,6 @@ Textual passes a key along the queues of several widgets, so a key typed ahead c
 dialog that is still opening. Here the whole of a key's effect comes before the next key.
 """
 
-import re
 import time
 from collections import deque
 from collections.abc import Callable
@@ -27,11 +26,6 @@ FRAME_ACTIONS = (DeskActions, ChoosingActions, MovingActions, AppActions)
 _PATIENCE = 1.0
 
 
-def _without_alt(event: events.Key) -> events.Key:
-    character = event.key[-1].upper() if "shift" in event.key else event.key[-1]
-    return events.Key(character, character)
-
-
 class Keyboard:
     def __init__(self, app: "VouchApp") -> None:
         self._app = app
@@ -43,9 +37,6 @@ class Keyboard:
 
     def receive(self, received: Input) -> None:
         """Take a key, pasted text, or the effect of a click."""
-        if isinstance(received, events.Key) and self._is_escape_then_key(received.key):
-            self.receive(events.Key("escape", None))
-            received = _without_alt(received)
         if isinstance(received, events.Key) and self._gives_up_waiting(name_of(received)):
             self._waiting.clear()
             self._stalled_since = None
@@ -141,10 +132,6 @@ class Keyboard:
         )
         self._stalled_since = None
         return navigator.ready
-
-    def _is_escape_then_key(self, key: str) -> bool:
-        """A terminal sends alt+j for Esc and j typed quickly, and only the user can bind alt."""
-        return bool(re.fullmatch(r"alt\+(shift\+)?\w", key)) and not self.offer_for(key)
 
     def _gives_up_waiting(self, key: str) -> bool:
         """During a long load, a key such as quit drops the keys that wait for the rows."""

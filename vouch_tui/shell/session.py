@@ -20,6 +20,7 @@ class Session:
         paths: Sequence[Path] = (),
         *,
         read_only: bool = False,
+        actor: str | None = None,
     ) -> None:
         self.bases = list(bases)
         self.paths = list(paths)
@@ -27,7 +28,7 @@ class Session:
         self.read_only = read_only
         self.position = 0
         """Which of `bases` is the current one."""
-        self.actor = bases[0].actor if bases else discovery.current_actor()
+        self.actor = actor or (bases[0].actor if bases else discovery.current_actor())
         self.first_tab = "replays" if paths and not bases else "review"
         self.problems: list[VouchError] = []
         """Places that were named but could not be opened."""
@@ -37,7 +38,11 @@ class Session:
 
     @classmethod
     def open(
-        cls, paths: Iterable[str | os.PathLike[str]] = (), read_only: bool = False
+        cls,
+        paths: Iterable[str | os.PathLike[str]] = (),
+        read_only: bool = False,
+        *,
+        actor: str | None = None,
     ) -> "Session":
         """Each path is a project, or results. With no project named, the nearest one serves."""
         given = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))
@@ -49,8 +54,8 @@ class Session:
         bare = [path for path in others if (path / ".git").exists()]
         results = [path for path in others if not (stores and path in bare)]
         roots = list(dict.fromkeys(stores.values())) or _nearest_store(others, not bare)
-        bases, problems = _open_each(roots, read_only)
-        session = cls(bases, results, read_only=read_only)
+        bases, problems = _open_each(roots, read_only, actor)
+        session = cls(bases, results, read_only=read_only, actor=actor)
         if stores:
             problems += [_no_store(path) for path in bare]
         elif others:
@@ -124,13 +129,13 @@ def _nearest_store(paths: Sequence[Path], or_from_here: bool) -> list[str]:
 
 
 def _open_each(
-    roots: Sequence[str], read_only: bool
+    roots: Sequence[str], read_only: bool, actor: str | None
 ) -> tuple[list[KnowledgeBase], list[VouchError]]:
     bases: list[KnowledgeBase] = []
     problems: list[VouchError] = []
     for root in roots:
         try:
-            bases.append(KnowledgeBase(root, read_only=read_only))
+            bases.append(KnowledgeBase(root, actor=actor, read_only=read_only))
         except (VouchError, OSError) as error:
             if len(roots) == 1:
                 raise

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rich.color import Color, ColorParseError, ColorType, blend_rgb
+from rich.console import Console
 from rich.style import Style
 from textual.theme import Theme
 
@@ -120,6 +121,11 @@ def load(name: str) -> Palette:
 
 def fallback() -> Palette:
     return _read(DEFAULT, shipped()[DEFAULT])
+
+
+def suited_to_terminal() -> str:
+    """With only sixteen colours, the cursor of a fixed theme would be lost in its background."""
+    return "terminal" if Console().color_system == "standard" else DEFAULT
 
 
 def colour_is_off() -> bool:

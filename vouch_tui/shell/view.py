@@ -85,7 +85,7 @@ class View(Generic[R]):
         return self.key(row)
 
     def complete(self, text: str) -> list[str]:
-        """Whole filters that `text` could be the start of."""
+        """Whole filters that `text` could be the start of. Runs in a worker."""
         word = text.rpartition(" ")[2].lstrip("(-")
         field, colon, value = word.lower().partition(":")
         if colon:
@@ -167,6 +167,10 @@ class Workspace:
         self.position = 0
         self.pushed: list[View[Any]] = []
         self._built: dict[int, View[Any]] = {}
+
+    @classmethod
+    def action_owners(cls) -> list[type]:
+        return [cls, *cls.views, *cls.drills]
 
     @property
     def view(self) -> View[Any]:

@@ -1,11 +1,13 @@
 """The line in which a filter is typed. The list follows each key."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from textual.containers import Horizontal
 
 from vouch_tui.shell import draw
+from vouch_tui.shell.tasks import Latest
 from vouch_tui.shell.view import View
 from vouch_tui.widgets.base import Lines, app_of
 from vouch_tui.widgets.dialog import hints
@@ -21,6 +23,7 @@ class FilterBar(Horizontal):
         self._before = ""
         self._completions: Sequence[str] = ()
         self._completion: int | None = None
+        self._completer = Latest(app_of(self).tasks)
         self.display = False
 
     @property
@@ -57,6 +60,7 @@ class FilterBar(Horizontal):
             await app_of(self).keyboard.perform(key)
         else:
             if key in ("tab", "shift+tab"):
+                await self._completer.finished()
                 self._complete(view, 1 if key == "tab" else -1)
             else:
                 await self._input.receive(event)
@@ -76,7 +80,11 @@ class FilterBar(Horizontal):
         return draw.spread(width, offered, hints([("enter", "keep"), ("escape", "cancel")]))
 
     def _suggest(self, view: View[Any]) -> None:
-        self._completions, self._completion = view.complete(self._input.value), None
+        self._completer.request(partial(view.complete, self._input.value), self._offer)
+
+    def _offer(self, completions: Sequence[str]) -> None:
+        self._completions, self._completion = completions, None
+        app_of(self).redraw()
 
     def _complete(self, view: View[Any], step: int) -> None:
         if count := len(self._completions):
