@@ -1,6 +1,7 @@
 """The three lists of runs: by date, by rank and as trends."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from rich.text import Text
@@ -60,7 +61,7 @@ class RunList(View[Summary]):
         raise NotImplementedError
 
     def load(self, query: str) -> Listing[Summary]:
-        runs, problems = self.shelf.summaries()
+        runs, problems = self.shelf.summaries(partial(self.ui.report, "Reading results"))
         if runs != self._index.rows:
             self._index = ListIndex(runs, _words, _FIELDS)
         index, weights = self._index, self.shelf.weights

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from vouch_core.errors import BadFile
-from vouch_core.replay.results.catalog import Summary, result_files, summarise
+from vouch_core.replay.results.catalog import Progress, Summary, result_files, summarise
 from vouch_core.replay.results.model import Run
 from vouch_core.replay.results.read import read_run
 from vouch_core.replay.scoring.blend import Weights
@@ -27,9 +27,11 @@ class Shelf:
         folders = (p for p in self._session.paths if p.is_dir() and not (p / ".git").exists())
         return next(folders, self._session.folder / "replays")
 
-    def summaries(self) -> tuple[list[Summary], list[BadFile]]:
+    def summaries(
+        self, progress: Progress = lambda done, total: None
+    ) -> tuple[list[Summary], list[BadFile]]:
         own = [self.home] if self.home.is_dir() else []
-        found = summarise(result_files([*self._session.paths, *own]))
+        found = summarise(result_files([*self._session.paths, *own]), progress)
         runs = [entry for entry in found if not isinstance(entry, BadFile)]
         if weights := self.weights:
             runs = [run.reblended(weights) for run in runs]

@@ -4,7 +4,7 @@ import marshal
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from vouch_core.replay.results.read import read_run
 from vouch_core.replay.scoring.blend import AXES, Axis, Weights
 from vouch_core.storage.cache import Cache, settled, stamp_of
 
+Progress = Callable[[int, int], object]
 RESULT_FOLDERS = ("replays", "results")
 _SCHEMA = "CREATE TABLE summaries(path BLOB PRIMARY KEY, stamp BLOB, summary BLOB);"
 
@@ -109,13 +110,15 @@ def result_files(places: Iterable[Path]) -> list[Path]:
     return list(found)
 
 
-def summarise(paths: Sequence[Path]) -> list[Summary | BadFile]:
+def summarise(
+    paths: Sequence[Path], progress: Progress = lambda done, total: None
+) -> list[Summary | BadFile]:
     """For each path in turn, its summary or why it has none."""
     cache = Cache(Path("/"), "replays-1", _SCHEMA)
-    return cache.heal(lambda: _summarise(paths, cache))
+    return cache.heal(lambda: _summarise(paths, cache, progress))
 
 
-def _summarise(paths: Sequence[Path], cache: Cache) -> list[Summary | BadFile]:
+def _summarise(paths: Sequence[Path], cache: Cache, progress: Progress) -> list[Summary | BadFile]:
     results: list[Summary | BadFile] = []
     fresh, started = [], time.time_ns()
     for path in paths:
@@ -124,6 +127,7 @@ def _summarise(paths: Sequence[Path], cache: Cache) -> list[Summary | BadFile]:
         if known := cache.db.execute(query, (key, repr(stamp))).fetchone():
             results.append(_unpack(known[0], path))
             continue
+        progress(len(results), len(paths))
         try:
             summary = Summary.of(read_run(path), stamp[1] / 1e9 if stamp else 0)
         except BadFile as problem:
