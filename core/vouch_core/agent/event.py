@@ -42,7 +42,7 @@ class HookEvent:
     def store(self) -> str:
         """The `.vouch` folder that serves the session. Raises `NoKnowledgeBase`."""
         try:
-            cwd = self.text("cwd").replace("\0", "")
+            cwd = self.text("cwd")
         except BadFile:
             cwd = ""  # `recall` may be run by a script whose input is something else.
         try:
@@ -55,9 +55,13 @@ class HookEvent:
 
 
 def text_of(mapping: object, name: str) -> str:
-    """A field of a JSON object as text that can be written, or "" if it is anything else."""
-    value = mapping.get(name) if isinstance(mapping, dict) else None
-    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+    return as_text(mapping.get(name)) if isinstance(mapping, dict) else ""
+
+
+def as_text(value: object) -> str:
+    """A JSON string, made fit for a path or a UTF-8 file; "" for any other value."""
+    text = value if isinstance(value, str) else ""
+    return text.encode(errors="replace").decode().replace("\0", "?")
 
 
 def _read_input() -> bytes:

@@ -31,7 +31,8 @@ _PROGRAMS: dict[str, Tool] = {
 # Words that run the command after them.
 _LAUNCHER = r"env|exec|command|nice|nohup|timeout|uvx?|pipx|poetry|python[\d.]*|then|do|else|\{"
 _ASSIGNMENT = r"[A-Za-z_]\w*=.*"
-_IDLE = (["true"], [":"], ["exit", "0"])
+# Commands that only prepare for the tool or excuse its failure.
+_IDLE = r"true|:|exit 0|(?:command -v|which) vouch(?:-tui)?|cd \$\{?CLAUDE_PROJECT_DIR\}?"
 
 
 class Call(NamedTuple):
@@ -90,7 +91,7 @@ class Installed(NamedTuple):
         """One hook for each time that `job` is done. Claude Code runs equal commands once."""
         found = [hook for hook in self.hooks if hook.job == job and not self.disabled]
         if job == "capture":
-            found = [hook for hook in found if hook.call.verb == "capture observe"]
+            found = [hook for hook in found if hook.event == "PostToolUse"]
         return list({(hook.command, hook.call.verb, hook.tool): hook for hook in found}.values())
 
 
@@ -99,10 +100,10 @@ def read(project: Path) -> Installed:
     paths, files, problems = Places.of(project).settings, [], []
     for path in paths:
         try:
-            files.append(file := SettingsFile(path))
-            file.handlers()
+            file = SettingsFile(path)
+            file.section("hooks")
+            files.append(file)
         except BadFile as problem:
-            files = [file for file in files if file.path != path]
             problems.append(problem)
     inherited = {name: str(value) for file in files for name, value in file.variables().items()}
     hooks = [hook for file in files for hook in hooks_in(file, inherited)]
@@ -155,7 +156,7 @@ def _simple_commands(line: str) -> list[list[str]]:
     for words in (list(run) for is_command, run in runs if is_command):
         if len(words) == 3 and re.fullmatch(r"(?:.*/)?(?:ba|z|da)?sh -l?c", " ".join(words[:2])):
             commands += _simple_commands(words[2])
-        elif words not in _IDLE:
+        elif not re.fullmatch(_IDLE, " ".join(words)):
             commands.append(words)
     return commands
 

@@ -3,7 +3,7 @@
 import json
 
 from vouch_core import secrets
-from vouch_core.agent.event import text_of
+from vouch_core.agent.event import as_text, text_of
 from vouch_core.text import one_line
 
 FAILED_COMMAND = "Command failed: "
@@ -84,7 +84,7 @@ class Observation:
             text_of(data, "tool") or "unknown",
             summary,
             ts if isinstance(ts, int | float) and 0 < ts < 1e11 else 0,
-            tuple(name for name in files if isinstance(name, str)) if type(files) is list else (),
+            tuple(filter(None, map(as_text, files))) if isinstance(files, list) else (),
             text_of(data, "cmd"),
             text_of(data, "error") if "error" in data else None,
             text_of(data, "tool_use_id"),

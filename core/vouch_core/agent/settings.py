@@ -104,7 +104,8 @@ class SettingsFile:
             self.path.unlink(missing_ok=True)
             return
         indent = re.search(r"^[ \t]+(?=\S)", self._text, re.MULTILINE)
-        text = json.dumps(self.data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+        escaped = self._text.isascii() and "\\u" in self._text
+        text = json.dumps(self.data, indent=indent[0] if indent else 2, ensure_ascii=escaped) + "\n"
         text = text.replace("\n", "\r\n") if "\r\n" in self._text else text
         # Half of a surrogate pair goes back as the escape that it came from.
         data = text.encode(errors="backslashreplace")

@@ -136,6 +136,9 @@ class Wiring:
                     f"{job} is left to vouch: {hook.file} runs it, and {self._why(hook)}."
                     " Remove it there and run this again to switch."
                 )
+        for hook in fixed:
+            if hook.tool == PROGRAM and hook.job in ceded:
+                self.notes.append(f"{hook.job} happens twice: {hook.file} runs `{hook.command}`")
         served = {(hook.event, hook.call.verb) for hook in fixed}
         verbs = {(wanted.event, wanted.verb) for wanted in _WANTED}
         for hook in filter(self._is_removable, found):
