@@ -19,12 +19,18 @@ COMMANDS = {
     "triage": "triage:triage",
     # Knowledge: lifecycle, search and health
     # Recall
+    "recall": "recall:recall",
+    "context": "recall:context",
+    "context-hook": "recall:context_hook",
+    "pin": "recall:pin",
+    "unpin": "recall:unpin",
     # The agent loop
     "capture": "agent:capture",
     "install-mcp": "agent:install",
     "serve": "agent:serve",
     # Replays and the private service
     "replay": "replay:replay",
+    "assist": "assist:assist",
     # Bounties
     "bounty": "bounty:bounty",
 }

@@ -32,6 +32,8 @@ VERBS = {
     # Lifecycle
     "supersede": "kb.lifecycle:supersede",
     # Recall
+    "pin": "recall.pins:pin",
+    "unpin": "recall.pins:unpin",
 }
 
 

@@ -1,0 +1,1 @@
+"""What an agent is given: the digest at session start and the context pack at each prompt."""

@@ -1,0 +1,194 @@
+"""The context pack: the whole claims and page titles that bear on one prompt, with citations."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from vouch_core import clock
+from vouch_core.kb.config import Config, Viewer
+from vouch_core.kb.layout import Kind, Ref
+from vouch_core.recall import lines
+from vouch_core.recall.ranking import Match, rank
+from vouch_core.recall.shelf import Shelf
+
+if TYPE_CHECKING:
+    from vouch_core.kb.store import KnowledgeBase
+
+HOOK_LIMIT = 8
+HOOK_CHARS = 2000
+
+_CITATIONS_SHOWN = 3
+_INTRODUCTION = (
+    "# approved KB knowledge that may bear on this prompt, best match first. "
+    "rely on what applies and name its [id]; ignore the rest."
+)
+
+
+class Hit(NamedTuple):
+    kind: Kind
+    id: str
+    text: str
+    """A claim's whole text, a page's title, or an entity's name and description."""
+    citations: tuple[str, ...]
+    score: float
+    words: tuple[str, ...] = ()
+    """The prompt's words that it holds."""
+    status: str | None = None
+    body: str = ""
+    """A page's body. It is not injected."""
+    backend: str = "fts5"
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.kind, self.id)
+
+    @property
+    def line(self) -> str:
+        notes = [] if self.kind == "claim" else [str(self.kind)]
+        if self.status in ("contested", "stale"):
+            notes.append(self.status)
+        if self.citations:
+            notes.append(f"cites {', '.join(self.citations[:_CITATIONS_SHOWN])}")
+        return lines.entry(self.id, f"{self.text}  ({'; '.join(notes)})" if notes else self.text)
+
+
+class Pack(NamedTuple):
+    query: str
+    viewer: Viewer
+    hits: list[Hit]
+    left_out: list[Hit]
+    """Hits within the limit for which `max_chars` left no room."""
+    backend: str = "fts5"
+    recency: bool = False
+    clipped: int = 0
+
+    @property
+    def text(self) -> str:
+        """The pack as it goes into a prompt, within the host's cap. Empty if nothing matched."""
+        entries = [hit.line for hit in self.hits]
+        entries += [
+            lines.entry(hit.id, f"({hit.kind} too long to include; read it by its id)")
+            for hit in self.left_out
+        ]
+        kept, room = [], lines.HOST_CAP - len(f"{lines.OPEN}\n{_INTRODUCTION}\n{lines.CLOSE}\n")
+        for entry in entries:
+            if (cost := lines.size(entry) + 1) <= room:
+                kept.append(entry)
+                room -= cost
+        return "\n".join([lines.OPEN, _INTRODUCTION, *kept, lines.CLOSE]) if kept else ""
+
+    def to_json(self, *, min_items: int = 0, require_citations: bool = False) -> dict[str, Any]:
+        """In the shape of vouch's context pack."""
+        uncited = [hit.id for hit in self.hits if hit.kind == "claim" and not hit.citations]
+        faults = {}
+        if len(self.hits) < min_items:
+            faults["min_items"] = f"only {len(self.hits)} items, minimum {min_items}"
+        if require_citations and uncited:
+            faults["require_citations"] = f"uncited claims: {', '.join(uncited)}"
+        return {
+            "backend": self.backend if self.hits or self.left_out else "none",
+            "generated_at": str(clock.now()),
+            "items": [
+                {
+                    "backend": hit.backend,
+                    "citations": list(hit.citations),
+                    "freshness": "unknown",
+                    "id": hit.id,
+                    "score": hit.score,
+                    "summary": hit.text,
+                    "type": hit.kind,
+                }
+                for hit in self.hits
+            ],
+            "quality": {
+                "budget_clipped_items": self.clipped,
+                "budget_omitted_items": len(self.left_out),
+                "budget_truncated": bool(self.left_out or self.clipped),
+                "fail_on_warnings": False,
+                "failed": list(faults),
+                "items": len(self.hits),
+                "minimum_items": min_items,
+                "ok": not faults,
+                "require_citations": require_citations,
+                "uncited_items": uncited if require_citations else [],
+                "warnings": len(faults),
+            },
+            "query": self.query,
+            "retrieval": {
+                "configured": self.backend,
+                "degraded": False,
+                "recency": self.recency,
+                "semantic_available": False,
+                "used": self.backend,
+            },
+            "viewer": self.viewer._asdict(),
+            "warnings": list(faults.values()),
+        }
+
+
+def context(
+    kb: KnowledgeBase,
+    query: str,
+    *,
+    limit: int = 10,
+    max_chars: int | None = None,
+    viewer: Viewer | None = None,
+) -> Pack:
+    """The pack for `query`, from the files as they are now."""
+    config = kb.config
+    shelf = Shelf.of(kb, viewer or Viewer.resolve(config, None, None))
+    return pack(shelf, config, query, limit=limit, max_chars=max_chars)
+
+
+def pack(
+    shelf: Shelf, config: Config, query: str, *, limit: int = 10, max_chars: int | None = None
+) -> Pack:
+    """`max_chars` bounds the sum of the hits' texts, none of which is ever cut."""
+    now = clock.now().timestamp() if shelf.moment is None else shelf.moment
+    matches = rank(shelf, query, now, config.half_life_days if config.recency_enabled else None)
+    best = [hit for _, hit in zip(range(limit), _distinct(shelf, matches), strict=False)]
+    return Pack(query, shelf.viewer, *fit(best, max_chars), recency=config.recency_enabled)
+
+
+def fit(hits: Sequence[Hit], max_chars: int | None) -> tuple[list[Hit], list[Hit]]:
+    """The hits that fit, best first, and those that do not."""
+    kept: list[Hit] = []
+    left_out, spent = [], 0
+    for hit in hits:
+        if max_chars is None or spent + len(hit.text) <= max_chars:
+            kept.append(hit)
+            spent += len(hit.text)
+        else:
+            left_out.append(hit)
+    return kept, left_out
+
+
+def fetch(shelf: Shelf, match: Match) -> Hit | None:
+    """None if the record has changed since it was ranked."""
+    kind, record_id = match.ref
+    for text, status, document in shelf.select(
+        "SELECT title, status, data FROM shelf JOIN documents ON documents.rowid = number"
+        " WHERE number = :number AND id = :id",
+        number=match.number,
+        id=record_id,
+    ):
+        data = json.loads(document)
+        if kind == "entity" and data.get("description"):
+            text = f"{text}: {data['description']}"
+        cited = {"claim": data.get("evidence"), "page": data.get("sources")}.get(kind) or ()
+        body = data.get("body", "") if kind == "page" else ""
+        return Hit(kind, record_id, text, tuple(cited), match.score, match.words, status, body)
+    return None
+
+
+def _distinct(shelf: Shelf, matches: Iterable[Match]) -> Iterator[Hit]:
+    """Only the same wording is a copy: claims one word apart may say opposite things."""
+    said = set()
+    for match in matches:
+        if hit := fetch(shelf, match):
+            wording = (hit.kind, *hit.text.rstrip(". \n").lower().split(), hit.body)
+            if wording not in said:
+                said.add(wording)
+                yield hit

@@ -1,0 +1,212 @@
+"""`Recall`: what a new session is told, what it is not told, and what a change would do to that."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from heapq import merge
+from typing import TYPE_CHECKING, NamedTuple
+
+from vouch_core.kb.config import Config, Viewer
+from vouch_core.kb.layout import Kind, Ref
+from vouch_core.recall.digest import Digest, Line, compose
+from vouch_core.recall.shelf import REASON, RECALLED, Item, Row, Shelf, Tool
+from vouch_core.text import plural
+
+if TYPE_CHECKING:
+    from vouch_core.kb.records import Record
+    from vouch_core.kb.store import KnowledgeBase
+
+FIRST_FETCH = 200
+_FETCH_GROWTH = 16
+PENDING = f"kind = 'proposal' AND status = 'pending' AND type IN {RECALLED}"
+
+
+class Omission(NamedTuple):
+    ref: Ref
+    reason: str
+
+
+def pending(kb: KnowledgeBase) -> list[Omission]:
+    """The claims and pages that wait for review, each under the id of its proposal."""
+    sql = f"SELECT id FROM records WHERE {PENDING} ORDER BY id"
+    return [
+        Omission(Ref("proposal", id), "pending") for (id,) in kb.select(sql, kinds=["proposal"])
+    ]
+
+
+class Effect(NamedTuple):
+    """How one digest differs from another."""
+
+    before: Digest
+    after: Digest
+    added: list[Line]
+    """New or reworded lines, and those that come in because there is room."""
+    removed: list[Line]
+    """Lines whose record is retired, deleted or reworded."""
+    pushed_out: list[Line]
+    """Lines whose record is still live, but no longer fits."""
+    no_room: list[Ref]
+    """Changed records that are live, but are left out both before and after."""
+
+    @classmethod
+    def between(
+        cls,
+        before: Digest,
+        after: Digest,
+        is_live: Callable[[Ref], bool],
+        changed: Iterable[Ref] = (),
+    ) -> Effect:
+        old, new = dict(before.lines), dict(after.lines)
+        gone = [line for line in before.lines if new.get(line.ref) != line.text]
+        pushed_out = [line for line in gone if line.ref not in new and is_live(line.ref)]
+        return cls(
+            before,
+            after,
+            [line for line in after.lines if old.get(line.ref) != line.text],
+            [line for line in gone if line not in pushed_out],
+            pushed_out,
+            [ref for ref in changed if ref not in new and ref not in old and is_live(ref)],
+        )
+
+    @property
+    def summary(self) -> str:
+        """Such as `+1 line, -1 line · 8,412 of 10,000 chars`."""
+        parts = [
+            f"+{plural(len(self.added), 'line')}" if self.added else "",
+            f"-{plural(len(self.removed), 'line')}" if self.removed else "",
+            f"{len(self.pushed_out):,} pushed out" if self.pushed_out else "",
+            f"no room for {len(self.no_room):,}" if self.no_room else "",
+        ]
+        change = ", ".join(filter(None, parts)) or "no change"
+        return f"{change} · {self.after.used:,} of {self.after.budget:,} chars"
+
+
+class _Queue:
+    """One kind's live items by priority, fetched only as far as they are read."""
+
+    def __init__(self, shelf: Shelf, tool: Tool, kind: Kind, depth: int) -> None:
+        self._shelf, self._tool, self._kind = shelf, tool, kind
+        self._fetched = (depth, shelf.first(tool, kind, depth))
+
+    def __iter__(self) -> Iterator[Item]:
+        done = 0
+        while True:
+            depth, items = self._fetched
+            yield from items[done:]
+            if len(items) < depth:
+                return
+            done, depth = depth, depth * _FETCH_GROWTH
+            self._fetched = (depth, self._shelf.first(self._tool, self._kind, depth))
+
+
+class _Amended:
+    """A queue without the ids `dropped`, and with `added` in their places by priority."""
+
+    def __init__(self, queue: Iterable[Item], dropped: Collection[str], added: list[Item]) -> None:
+        self._queue, self._dropped, self._added = queue, dropped, sorted(added)
+
+    def __iter__(self) -> Iterator[Item]:
+        return merge((item for item in self._queue if item.id not in self._dropped), self._added)
+
+
+class Recall:
+    """One tool's recall of one shelf. Make a new one when the files change."""
+
+    def __init__(
+        self,
+        shelf: Shelf,
+        config: Config,
+        tool: Tool = "vouch-tui",
+        *,
+        depth: int = FIRST_FETCH,
+        strays: Collection[Item] = (),
+    ) -> None:
+        """`depth` items of each kind are fetched now, and more whenever those run out."""
+        self.shelf, self.config, self.tool = shelf, config, tool
+        self.stray_files = {item.file_name for item in strays}
+        self._queues: dict[Kind, Iterable[Item]] = {}
+        self._counts: dict[Kind, int] = {}
+        for kind in RECALLED:
+            extra = [item for item in strays if item.kind == kind]
+            self._queues[kind] = _Amended(_Queue(shelf, tool, kind, depth), (), extra)
+            self._counts[kind] = shelf.count(tool, kind) + len(extra)
+
+    @classmethod
+    def of(
+        cls,
+        kb: KnowledgeBase,
+        tool: Tool = "vouch-tui",
+        viewer: Viewer | None = None,
+        *,
+        check: bool = True,
+        depth: int = 2000,
+    ) -> Recall:
+        """The recall of `kb` as it is. Without `check`, the caller has just refreshed it."""
+        config = kb.config
+        viewer = viewer or Viewer.resolve(config, None, None)
+        shelf = Shelf.of(kb, viewer, check=RECALLED if check else ())
+        if tool == "vouch":
+            from vouch_core.recall.vouch_digest import misnamed
+
+            return cls(shelf, config, tool, depth=depth, strays=misnamed(kb, shelf))
+        return cls(shelf, config, tool, depth=depth)
+
+    @cached_property
+    def digest(self) -> Digest:
+        return self._compose(self._queues, self._counts)
+
+    @property
+    def cut_reason(self) -> str:
+        """Why a live record is not in the digest."""
+        return "budget" if self.config.recall_enabled else "disabled"
+
+    def omitted(self) -> list[Omission]:
+        """Every claim and page that the digest does not hold whole, with the reason."""
+        included = {line.ref for line in self.digest.lines}
+        rows = self.shelf.select(
+            f"SELECT kind, id, {REASON[self.tool]} FROM shelf"
+            " WHERE kind IN ('claim', 'page') ORDER BY kind, id"
+        )
+        return [
+            Omission(Ref(kind, record_id), reason or self.cut_reason)
+            for kind, record_id, reason in rows
+            if (kind, record_id) not in included
+        ]
+
+    def effect(self, changed: Mapping[Ref, Record | None]) -> Effect:
+        """What writing `changed`, the field of a `Plan`, would do to the digest."""
+        from vouch_core.kb.records import to_dict
+
+        written = self.shelf.holding(
+            Row.of(ref.kind, to_dict(record))
+            for ref, record in changed.items()
+            if record and ref.kind in RECALLED
+        )
+        queues, counts, live = dict(self._queues), dict(self._counts), []
+        for kind in RECALLED:
+            if ids := {ref.id for ref in changed if ref.kind == kind}:
+                added = written.first(self.tool, kind)
+                queues[kind] = _Amended(queues[kind], ids, added)
+                counts[kind] += len(added) - self.shelf.count(self.tool, kind, ids)
+                live += [item.ref for item in added]
+        retired = changed.keys() - live
+        after = self._compose(queues, counts)
+        return Effect.between(self.digest, after, lambda ref: ref not in retired, live)
+
+    def since(self, earlier: Recall) -> Effect:
+        """How the digest differs from that of `earlier`."""
+        return Effect.between(
+            earlier.digest,
+            self.digest,
+            lambda ref: bool(self.shelf.count(self.tool, ref.kind, [ref.id])),
+        )
+
+    def _compose(self, queues: Mapping[Kind, Iterable[Item]], counts: Mapping[Kind, int]) -> Digest:
+        if self.tool == "vouch":
+            from vouch_core.recall import vouch_digest
+
+            digest = vouch_digest.compose(queues, counts, self.config.max_chars)
+        else:
+            digest = compose(queues, counts, self.config.max_chars)
+        return digest if self.config.recall_enabled else Digest("", [], digest.live, digest.budget)

@@ -1,0 +1,168 @@
+"""The approved knowledge that one viewer could be given, now or at some past moment."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from vouch_core.kb.config import Viewer
+from vouch_core.kb.layout import RETIRED, Kind, Ref
+
+if TYPE_CHECKING:
+    from vouch_core.kb.store import KnowledgeBase
+
+Tool = Literal["vouch-tui", "vouch"]
+Select = Callable[[str, Any], list[Any]]
+
+RECALLED: tuple[Kind, ...] = ("claim", "page")
+SEARCHED: tuple[Kind, ...] = ("claim", "page", "entity")
+PIN_TAG = "pinned"
+TIERS = ("pinned", "reviewed by a person", "auto-approved")
+
+# An agent chooses its own tags, so on a claim that it also approved a pin needs a confirmation.
+_PINNED = (
+    f"instr(tags, char(10) || '{PIN_TAG}' || char(10))"
+    " AND (NOT auto_approved OR confirmed IS NOT NULL)"
+)
+TIER = f"CASE WHEN {_PINNED} THEN 0 ELSE 1 + auto_approved END"
+NAME = "id || CASE kind WHEN 'page' THEN '.md' ELSE '.yaml' END"
+HIDDEN = (
+    "CASE visibility WHEN 'project' THEN project IS NOT NULL AND project IS NOT :project"
+    " WHEN 'private' THEN agent IS NULL OR agent IS NOT :agent ELSE 0 END"
+)
+_RETIRED = " OR ".join(f"status = '{status}'" for status in RETIRED)
+
+# Why each tool leaves a record out whatever the budget, or NULL. vouch's `contradict` makes a
+# superseded claim contested, and so brings it back.
+REASON: dict[Tool, str] = {
+    "vouch-tui": (
+        f"CASE WHEN {_RETIRED} THEN status WHEN status = 'contested' AND replaced"
+        f" THEN 'superseded' WHEN {HIDDEN} THEN 'scope' END"
+    ),
+    "vouch": (
+        f"CASE WHEN forgiven THEN 'unreadable' WHEN kind = 'claim' AND ({_RETIRED}) THEN status"
+        f" WHEN {HIDDEN} THEN 'scope' END"
+    ),
+}
+SEARCHABLE = f"kind IN {SEARCHED} AND {REASON['vouch-tui']} IS NULL"
+# Each tool's priority, as the first three fields of an `Item`.
+PRIORITY: dict[Tool, str] = {"vouch-tui": f"{TIER}, -updated, {NAME}", "vouch": f"1, 0, {NAME}"}
+
+_NOW = (
+    "SELECT rowid AS number, *, EXISTS (SELECT 1 FROM links WHERE record = records.rowid"
+    " AND field = 'superseded_by') AS replaced FROM records"
+)
+
+
+class Item(NamedTuple):
+    """A live claim or page. Items sort by priority, highest first."""
+
+    tier: int
+    staleness: float
+    file_name: str
+    kind: Kind
+    id: str
+    text: str
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.kind, self.id)
+
+
+class Row(NamedTuple):
+    """What the rules need to know of a record that is not, or no longer, in the index."""
+
+    kind: Kind
+    id: str
+    title: str
+    status: str | None
+    replaced: bool
+    tags: str
+    auto_approved: bool
+    confirmed: float | None
+    updated: float
+    visibility: str | None
+    project: str | None
+    agent: str | None
+    forgiven: bool = False
+
+    @classmethod
+    def of(cls, kind: Kind, data: Mapping[str, Any]) -> Row:
+        """From a validated claim, page or entity in its stored form."""
+        from vouch_core import clock
+        from vouch_core.kb.records import headline_of
+
+        claim = data if kind == "claim" else {}
+        scoped = {"scope": {}} if kind == "entity" else data
+        confirmed = claim.get("last_confirmed_at")
+        return cls(
+            kind,
+            data["id"],
+            headline_of(kind, data),
+            scoped.get("status"),
+            bool(claim.get("superseded_by")),
+            "\n".join(["", *scoped.get("tags", ()), ""]),
+            claim.get("auto_approved", False),
+            clock.parse(confirmed).timestamp() if confirmed else None,
+            clock.parse(data["updated_at"]).timestamp(),
+            *map(scoped["scope"].get, ("visibility", "project", "agent")),
+        )
+
+
+class Shelf:
+    """Queries over a table `shelf`, which has a `number` and the columns of `Row`.
+
+    The database also has `search` (full text) and `documents` (JSON), with `number` as rowid.
+    """
+
+    def __init__(self, select: Select, viewer: Viewer, source: str = _NOW, **values: Any) -> None:
+        self.viewer = viewer
+        self.moment: float | None = values.get("moment")
+        self._select, self._source = select, source
+        self._values = viewer._asdict() | values
+
+    @classmethod
+    def of(
+        cls, kb: KnowledgeBase, viewer: Viewer | None = None, *, check: Iterable[Kind] = SEARCHED
+    ) -> Shelf:
+        """The knowledge base as it is. `check` names the kinds to compare with the files first."""
+        if kinds := tuple(check):
+            kb.refresh(*kinds)
+        return cls(partial(kb.select, kinds=()), viewer or kb.viewer())
+
+    def holding(self, rows: Iterable[Row]) -> Shelf:
+        """A shelf of just `rows`, under the same rules."""
+        columns = (
+            f"json_extract(value, '$[{at}]') AS {name}" for at, name in enumerate(Row._fields)
+        )
+        source = f"SELECT key AS number, {', '.join(columns)} FROM json_each(:rows)"
+        return Shelf(self._select, self.viewer, source, rows=json.dumps(list(rows)))
+
+    def select(self, sql: str, **values: Any) -> list[Any]:
+        query = f"WITH shelf AS NOT MATERIALIZED ({self._source}) {sql}"
+        return self._select(query, self._values | values)
+
+    def count(self, tool: Tool, kind: Kind, among: Iterable[str] | None = None) -> int:
+        """How many records of `kind` are live, of all or of the ids `among`."""
+        sql = f"SELECT count(*) FROM shelf WHERE kind = :kind AND {REASON[tool]} IS NULL"
+        if among is None:
+            return int(self.select(sql, kind=kind)[0][0])
+        sql += " AND id IN (SELECT value FROM json_each(:ids))"
+        return int(self.select(sql, kind=kind, ids=json.dumps(list(among)))[0][0])
+
+    def first(self, tool: Tool, kind: Kind, limit: int = -1) -> list[Item]:
+        """The live records of `kind`, by priority."""
+        rows = self.select(
+            f"SELECT {PRIORITY[tool]}, kind, id, title FROM shelf"
+            f" WHERE kind = :kind AND {REASON[tool]} IS NULL ORDER BY 1, 2, 3 LIMIT :limit",
+            kind=kind,
+            limit=limit,
+        )
+        return list(map(Item._make, rows))
+
+    @cached_property
+    def total(self) -> int:
+        """How many records a search can find."""
+        return sum(self.count("vouch-tui", kind) for kind in SEARCHED)

@@ -1,0 +1,191 @@
+"""What was approved and live at any past moment. Read once, then asked for many moments."""
+
+import json
+import math
+import os
+import re
+import sqlite3
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+from vouch_core import clock
+from vouch_core.kb.config import Viewer
+from vouch_core.kb.layout import Kind, Ref, path_of
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.query.words import TOKENIZER, indexable
+from vouch_core.recall.context import Pack, pack
+from vouch_core.recall.lives import Change, Data, State, states
+from vouch_core.recall.session import Recall
+from vouch_core.recall.shelf import RECALLED, SEARCHED, Item, Row, Shelf, Tool
+from vouch_core.storage import audit
+from vouch_core.storage.files import inside
+from vouch_core.text import plural
+
+_SCHEMA = f"""
+CREATE TABLE versions(number INTEGER PRIMARY KEY, since, until, {", ".join(Row._fields)});
+CREATE INDEX versions_by_id ON versions(kind, id);
+CREATE TABLE documents(rowid INTEGER PRIMARY KEY, data TEXT);
+CREATE VIRTUAL TABLE search USING fts5(title, body, tags, content='', tokenize='{TOKENIZER}');
+"""
+_AT = "SELECT * FROM versions WHERE since <= :moment AND :moment < until"
+_DOCUMENT_FIELDS = ("evidence", "sources", "body", "description")
+_EVENT = re.compile(r"(?:proposal\.(?=\w+\.approve$))?(claim|page|entity)\.(\w+)")
+_MAY_MATTER = re.compile(rb'"event"\s*:\s*"(?:claim\.|page\.|entity\.|proposal\.\w+\.approve")')
+
+
+class Timeline:
+    """Every state of every claim, page and entity. Safe to share between threads."""
+
+    def __init__(self, kb: KnowledgeBase, viewer: Viewer | None = None) -> None:
+        self.config = kb.config
+        self.viewer = viewer or kb.viewer()
+        self._lock = threading.Lock()
+        self._searchable = False
+        self._db = sqlite3.connect(":memory:", check_same_thread=False)
+        self._db.executescript(_SCHEMA)
+        kb.refresh(*SEARCHED, "decision")
+        self.problems = kb.problems(*SEARCHED, "decision")
+        history = _History(kb)
+        self.caveat = ""
+        """What the reader must be told if the history could not all be read."""
+        if history.unreadable:
+            events = plural(history.unreadable, "audit event")
+            self.caveat = f"{events} could not be read; run `vouch-tui doctor`"
+        for kind in SEARCHED:
+            for record_id, now, changes in history.of(kind):
+                modified = partial(_modified, kb, kind, record_id)
+                self._add(kind, list(states(kind, now, changes, modified)))
+
+    @property
+    def first_approval(self) -> datetime | None:
+        """No knowledge is older than this."""
+        [(earliest,)] = self._select("SELECT min(since) FROM versions", ())
+        return None if earliest is None else datetime.fromtimestamp(earliest, UTC)
+
+    def at(self, moment: datetime, viewer: Viewer | None = None) -> Shelf:
+        return Shelf(self._select, viewer or self.viewer, _AT, moment=moment.timestamp())
+
+    def recall(
+        self, moment: datetime, tool: Tool = "vouch-tui", viewer: Viewer | None = None
+    ) -> Recall:
+        """What a session started at `moment` would have been told, under today's settings."""
+        return Recall(self.at(moment, viewer), self.config, tool)
+
+    def live_at(self, moment: datetime) -> list[Item]:
+        """The claims, then the pages, that were live at `moment`, each as it read then."""
+        shelf = self.at(moment)
+        return [item for kind in RECALLED for item in shelf.first("vouch-tui", kind)]
+
+    def context(
+        self, moment: datetime, query: str, *, limit: int = 8, max_chars: int | None = None
+    ) -> Pack:
+        """The best matches at `moment`. Nothing that happened later affects them or their order."""
+        return pack(self.at(moment), self.config, query, limit=limit, max_chars=max_chars)
+
+    def _add(self, kind: Kind, history: list[State]) -> None:
+        for (since, data), (until, _) in pairwise([*history, State(math.inf, None)]):
+            if data and since < until:
+                values = (since, until, *Row.of(kind, data))
+                sql = f"INSERT INTO versions VALUES (NULL{', ?' * len(values)})"
+                number = self._db.execute(sql, values).lastrowid
+                document = json.dumps({name: data.get(name) for name in _DOCUMENT_FIELDS})
+                self._db.execute("INSERT INTO documents VALUES (?, ?)", (number, document))
+
+    def _select(self, sql: str, values: Any) -> list[Any]:
+        with self._lock:
+            if not self._searchable and "search MATCH" in sql:
+                self._index_words()
+            return self._db.execute(sql, values).fetchall()
+
+    def _index_words(self) -> None:
+        self._db.create_function("indexable", 1, lambda text: indexable(text or ""))
+        self._db.execute(
+            "INSERT INTO search(rowid, title, body, tags) SELECT number, indexable(title),"
+            " indexable(CASE kind WHEN 'page' THEN json_extract(data, '$.body')"
+            " WHEN 'entity' THEN json_extract(data, '$.description') END), indexable(tags)"
+            " FROM versions JOIN documents ON documents.rowid = number"
+        )
+        self._searchable = True
+
+
+class _History:
+    """Each record's changes: the log gives their times, and `decided/` the text approved."""
+
+    def __init__(self, kb: KnowledgeBase) -> None:
+        self._kb = kb
+        self.unreadable = 0
+        self._changes: dict[Ref, list[tuple[str, str, Any]]] = defaultdict(list)
+        self._decisions = {
+            proposal_id: rest
+            for proposal_id, *rest in kb.select(
+                "SELECT id, type, subject, auto_approved, json_extract(data, '$.payload'),"
+                " coalesce(json_extract(data, '$.decided_at'), json_extract(data, '$.proposed_at'))"
+                " FROM records JOIN documents USING (rowid) WHERE kind = 'decision'"
+                " AND status = 'approved' AND type IN ('claim', 'page', 'entity')",
+                kinds=(),
+            )
+        }
+        logged = set(self._read_log())
+        for proposal_id, (kind, subject, _, _, stamp) in self._decisions.items():
+            if proposal_id not in logged:
+                self._changes[Ref(kind, subject)].append((stamp, "approve", proposal_id))
+
+    def of(self, kind: Kind) -> Iterator[tuple[str, Data | None, list[Change]]]:
+        """Each id of `kind` that ever existed, with its file's content and its changes."""
+        sql = "SELECT id, data FROM records JOIN documents USING (rowid) WHERE kind = ?"
+        stored = dict(self._kb.select(sql, (kind,), kinds=()))
+        for record_id in stored.keys() | {ref.id for ref in self._changes if ref.kind == kind}:
+            entries = self._changes.pop(Ref(kind, record_id), ())
+            changes = sorted((self._change(*entry) for entry in entries), key=lambda c: c.moment)
+            document = stored.pop(record_id, None)
+            yield record_id, document and json.loads(document), changes
+
+    def _change(self, stamp: str, verb: str, detail: Any) -> Change:
+        moment = clock.parse(stamp)
+        change = Change(moment.timestamp(), clock.stamp(moment), verb)
+        if verb == "approve" and detail in self._decisions:
+            _, _, by_proposer, payload, _ = self._decisions[detail]
+            return change._replace(content=json.loads(payload), by_proposer=bool(by_proposer))
+        return change._replace(content=detail) if isinstance(detail, dict) else change
+
+    def _read_log(self) -> Iterator[str]:
+        """Note the events that change a record, and yield the id of each approved proposal."""
+        path = inside(self._kb.root, audit.LOG_NAME)
+        if not path.is_file():
+            return
+        with path.open("rb") as log:
+            for line in filter(_MAY_MATTER.search, log):
+                try:
+                    yield from self._note(audit.parse_line(line) or {})
+                except (KeyError, ValueError, TypeError, IndexError):
+                    self.unreadable += 1
+
+    def _note(self, event: audit.Event) -> Iterator[str]:
+        named, stamp = _EVENT.fullmatch(event["event"]), event["created_at"]
+        if not named or event.get("dry_run"):
+            return
+        clock.parse(stamp)
+        kind: Any = named[1]
+        verb, ids = named[2], [str(one) for one in event["object_ids"]]
+        if verb == "approve":
+            self._changes[Ref(kind, ids[1])].append((stamp, verb, ids[0]))
+            yield ids[0]
+        elif verb == "delete":
+            self._changes[Ref(kind, ids[0])].append((stamp, verb, event["data"]["snapshot"]))
+        else:
+            # The second claim of a pair is only touched; a third id is the relation between them.
+            verbs = [verb, "touch"] if verb in ("supersede", "contradict") else [verb] * len(ids)
+            for record_id, done in zip(ids, verbs, strict=False):
+                self._changes[Ref(kind, record_id)].append((stamp, done, None))
+
+
+def _modified(kb: KnowledgeBase, kind: Kind, record_id: str) -> float:
+    try:
+        return os.stat(kb.root / path_of(kind, record_id)).st_mtime
+    except OSError:
+        return math.inf

@@ -1,0 +1,138 @@
+"""The items that vouch 1.5.0 picks for a query when it has no embeddings, faults included."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+from vouch_core import clock
+from vouch_core.errors import BadFile
+from vouch_core.kb.config import Config
+from vouch_core.kb.layout import Kind, Ref
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.recall.context import Hit, Pack
+from vouch_core.recall.shelf import HIDDEN, REASON, SEARCHED, Shelf
+from vouch_core.storage.files import inside
+
+_SUMMARIES: dict[Kind, tuple[str, str]] = {
+    "claim": ("claims_fts", "snippet(claims_fts, 1, '«', '»', '…', 16)"),
+    "page": ("pages_fts", "title"),
+    "entity": ("entities_fts", "name"),
+}
+_OVERFETCH = 5
+_CLIPPED = 200
+_NEAR_COPY = 0.85
+
+
+def pack(
+    kb: KnowledgeBase,
+    shelf: Shelf,
+    config: Config,
+    query: str,
+    *,
+    limit: int = 10,
+    max_chars: int | None = None,
+) -> Pack:
+    """It reads vouch's own index, as vouch does, however far that is behind the files."""
+    depth = limit * _OVERFETCH if any(shelf.viewer) else limit
+    found = _indexed(kb, query, depth) or _scanned(shelf, query, depth)
+    scored = []
+    for hit in found:
+        reason, updated, cited = _look_up(shelf, hit.ref)
+        if reason != "scope":
+            scored.append((hit._replace(citations=cited), reason, updated))
+    del scored[limit:]
+    if config.recency_enabled and found and found[0].backend != "substring":
+        scored = [(_aged(hit, updated, config), reason, updated) for hit, reason, updated in scored]
+        scored.sort(key=lambda one: -one[0].score)
+    hits = _distinct([hit for hit, reason, _ in scored if not reason])
+
+    clipped, kept = 0, len(hits)
+    if max_chars is not None and sum(len(hit.text) for hit in hits) > max_chars:
+        clipped = sum(len(hit.text) > _CLIPPED for hit in hits)
+        hits = [
+            hit._replace(text=f"{hit.text[:_CLIPPED]}…") if len(hit.text) > _CLIPPED else hit
+            for hit in hits
+        ]
+        while kept and sum(len(hit.text) for hit in hits[:kept]) > max_chars:
+            kept -= 1
+    backend = found[0].backend if found else "none"
+    return Pack(
+        query, shelf.viewer, hits[:kept], hits[kept:], backend, config.recency_enabled, clipped
+    )
+
+
+def _indexed(kb: KnowledgeBase, query: str, depth: int) -> list[Hit]:
+    path = inside(kb.root, "state.db")
+    words = ['"{}"'.format(word.replace('"', '""')) for word in query.split()]
+    if not words or not path.is_file():
+        return []
+    found: list[tuple[float, Kind, str, str]] = []
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
+            tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+            for kind, (table, summary) in _SUMMARIES.items():
+                if table in tables:
+                    found += db.execute(
+                        f"SELECT bm25({table}) AS score, ?, id, {summary} FROM {table}"
+                        f" WHERE {table} MATCH ? ORDER BY score LIMIT ?",
+                        (kind, " OR ".join(words), depth),
+                    )
+    except sqlite3.Error as error:
+        raise BadFile(path, f"{error}; run `vouch-tui index`") from error
+    found.sort(key=lambda row: row[0])
+    return [
+        Hit(kind, record_id, summary, (), 1 / (60 + rank), backend="hybrid")
+        for rank, (_, kind, record_id, summary) in enumerate(found[:depth], 1)
+    ]
+
+
+def _scanned(shelf: Shelf, query: str, depth: int) -> list[Hit]:
+    """When no word matches, vouch counts the whole query as a substring."""
+    if not (wanted := query.lower().strip()):
+        return []
+    found = []
+    for kind, field in zip(SEARCHED, (None, "body", "description"), strict=True):
+        more = f"(SELECT json_extract(data, '$.{field}') FROM documents WHERE rowid = number)"
+        rows = shelf.select(
+            f"SELECT id, title, {more if field else 'NULL'} FROM shelf"
+            " WHERE kind = :kind AND NOT forgiven ORDER BY id || '.'",
+            kind=kind,
+        )
+        found += [
+            Hit(kind, record_id, title, (), float(count), backend="substring")
+            for record_id, title, rest in rows
+            if (count := f"{title}\n{rest or ''}".lower().count(wanted))
+        ]
+    return sorted(found, key=lambda hit: -hit.score)[:depth]
+
+
+def _look_up(shelf: Shelf, ref: Ref) -> tuple[str | None, float | None, tuple[str, ...]]:
+    """Why vouch would drop the record, when it last changed, and what it cites."""
+    for reason, updated, document in shelf.select(
+        f"SELECT CASE WHEN {HIDDEN} THEN 'scope' ELSE {REASON['vouch']} END, updated, data"
+        " FROM shelf JOIN documents ON documents.rowid = number WHERE kind = :kind AND id = :id",
+        kind=ref.kind,
+        id=ref.id,
+    ):
+        return (
+            reason,
+            updated,
+            tuple(json.loads(document)["evidence"] if ref.kind == "claim" else ()),
+        )
+    return "deleted" if ref.kind == "claim" else None, None, ()
+
+
+def _aged(hit: Hit, updated: float | None, config: Config) -> Hit:
+    if updated is None or config.half_life_days <= 0:
+        return hit
+    days = max(0, clock.now().timestamp() - updated) // 86_400
+    return hit._replace(score=hit.score * (0.5 + 0.5 * 0.5 ** (days / config.half_life_days)))
+
+
+def _distinct(hits: list[Hit]) -> list[Hit]:
+    kept: list[tuple[Hit, set[str]]] = []
+    for hit in hits:
+        words = set(hit.text.lower().split()[:40])
+        if not any(len(words & other) >= _NEAR_COPY * len(words | other) > 0 for _, other in kept):
+            kept.append((hit, words))
+    return [hit for hit, _ in kept]
