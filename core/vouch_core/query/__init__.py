@@ -1,9 +1,9 @@
 """The one query language: Whoosh parses a query, SQLite runs it. See docs/queries.md."""
 
-from vouch_core.query.fields import Field, Sql
+from vouch_core.query.fields import Field, Sql, condition, joined
 from vouch_core.query.highlight import highlights, snippet
 from vouch_core.query.listindex import ListIndex
-from vouch_core.query.parser import Query, parse, preload
+from vouch_core.query.parser import Query, any_of, parse, preload
 from vouch_core.query.suggest import Completion, complete, did_you_mean
 from vouch_core.query.table import Table
 from vouch_core.query.words import TOKENIZER, indexable
@@ -16,10 +16,13 @@ __all__ = [
     "Query",
     "Sql",
     "Table",
+    "any_of",
     "complete",
+    "condition",
     "did_you_mean",
     "highlights",
     "indexable",
+    "joined",
     "parse",
     "preload",
     "snippet",

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from vouch_core.query.fields import Field, Sql, condition
 from vouch_core.query.tree import Filter, Node, Words, group, negated, wanted
-from vouch_core.query.words import is_searchable
+from vouch_core.query.words import find_words, is_searchable
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 10
@@ -57,6 +57,12 @@ def parse(text: str, fields: Iterable[Field] = (), *, typing: bool = False) -> Q
         last = len(terms) - 1 if typing and not source[-1:].isspace() else -1
         tree = group("AND", [reader.term(term, None, at == last) for at, term in enumerate(terms)])
     return Query(text, tree, tuple(dict.fromkeys(reader.notes)))
+
+
+def any_of(text: str) -> Query:
+    """A query for any of the first words of a plain text: ranked, it finds what is alike."""
+    words = dict.fromkeys(word[0].lower() for word in find_words(text[:MAX_LENGTH]))
+    return Query(text, group("OR", [Words(word) for word in list(words)[:24]]))
 
 
 def preload() -> None:

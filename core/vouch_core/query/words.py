@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 
 # Scripts without spaces between words: Thai, Lao, Burmese, Khmer, kana, Han and Hangul.
-_UNSPACED = (
+UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff"
     "\uac00-\ud7af\uf900-\ufaff\uff66-\uff9d\U00020000-\U000323af"
 )
@@ -30,7 +30,7 @@ class _Spellings(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
-        if _within(character, _UNSPACED):
+        if _within(character, UNSPACED):
             character = f" {character} "
         elif _within(character, _EMOJI):
             character = f" 0x{code:x} "
@@ -72,8 +72,8 @@ def is_searchable(text: str) -> bool:
 def _word(ascii_only: bool) -> re.Pattern[str]:
     if ascii_only:
         return re.compile(f"[A-Za-z0-9]+|{_SIGN}")
-    single = f"[{_UNSPACED}{_EMOJI}][\u3099\u309a\uff9e\uff9f]?"
-    return re.compile(f"{single}|(?:[^\\W_{_UNSPACED}][\u0300-\u036f]*)+|{_SIGN}")
+    single = f"[{UNSPACED}{_EMOJI}][\u3099\u309a\uff9e\uff9f]?"
+    return re.compile(f"{single}|(?:[^\\W_{UNSPACED}][\u0300-\u036f]*)+|{_SIGN}")
 
 
 def find_words(text: str) -> list[re.Match[str]]:

@@ -1,0 +1,277 @@
+"""The query language over a knowledge base's index."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from vouch_core import query as language
+from vouch_core.kb.config import Viewer
+from vouch_core.kb.layout import KINDS, RETIRED, Kind
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.query import Completion, Field, Query, Sql, Table
+
+T = TypeVar("T")
+
+SEARCHED: tuple[Kind, ...] = ("claim", "page", "entity")
+STALE_DAYS = 180
+
+IS_RETIRED = f"coalesce(status IN {RETIRED}, 0)"
+IS_UNSEEN = f"kind = 'claim' AND auto_approved AND confirmed IS NULL AND NOT {IS_RETIRED}"
+"""An agent approved its own claim, and no person has confirmed it since."""
+
+_STATUSES = (
+    *("working", "actionable", "stable", "contested", *RETIRED),
+    *("draft", "active", "stale", "pending", "approved", "rejected"),
+)
+_CHAINED = (
+    "records.rowid IN (SELECT record FROM links WHERE field IN ('supersedes', 'superseded_by'))"
+)
+_ORDERS = {
+    "relevance": f"{IS_RETIRED}, relevance DESC, updated DESC, id",
+    "updated": "updated DESC, id",
+    "created": "created DESC, id",
+    "confidence": f"{IS_RETIRED}, confidence, id",
+    "id": "id",
+}
+ORDERS = tuple(_ORDERS)
+
+
+def is_stale(days: float = STALE_DAYS) -> str:
+    """SQL for a live claim that nobody has confirmed or changed for `days`."""
+    from vouch_core import clock
+
+    before = clock.now().timestamp() - days * 86_400
+    return f"kind = 'claim' AND NOT {IS_RETIRED} AND coalesce(confirmed, updated) < {before}"
+
+
+def _state(name: str) -> Sql:
+    states = {
+        "live": f"NOT {IS_RETIRED}",
+        "retired": IS_RETIRED,
+        "unseen": IS_UNSEEN,
+        "auto": "auto_approved",
+        "stale": is_stale(),
+        "chained": _CHAINED,
+    }
+    return Sql(f"({states.get(name, '0')})")
+
+
+def _citing(cited: str) -> Sql:
+    """A source is cited directly, or through one of its receipts."""
+    named = "SELECT record FROM links WHERE target >= ? AND target < ?"
+    receipts = f"SELECT id FROM records WHERE kind = 'evidence' AND rowid IN ({named})"
+    citing = f"{named} UNION SELECT record FROM links WHERE target IN ({receipts})"
+    return Sql(f"records.rowid IN ({citing})", (cited, cited + "\U0010ffff") * 2)
+
+
+def _by(name: str) -> Sql:
+    people = [language.condition(Field(column), name) for column in ("proposer", "approver")]
+    return language.joined("OR", people)
+
+
+def _in_session(session: str) -> Sql:
+    """A record belongs to the session of the proposal that made it."""
+    own = language.condition(Field("session"), session + "*")
+    made = f"SELECT type, subject FROM records WHERE status = 'approved' AND {own.text}"
+    return Sql(f"({own.text} OR (kind, id) IN ({made}))", own.params * 2)
+
+
+FIELDS = (
+    Field("status", values=_STATUSES, help="working, contested, superseded, archived…"),
+    Field(
+        "is",
+        values=("live", "retired", "unseen", "auto", "stale", "chained"),
+        where=_state,
+        help="live, retired, unseen (by any person), auto, stale, chained",
+    ),
+    Field("tag", "keywords", sql="records.tags", help="one of its tags"),
+    Field("by", where=_by, help="who proposed or approved it"),
+    Field("type", help="fact, decision, workflow…"),
+    Field("kind", values=KINDS, help="claim, page, entity…"),
+    Field("session", where=_in_session, help="the agent session that proposed it"),
+    Field("confidence", "number", help=">=0.8, 0.5..0.9"),
+    Field("created", "date", help="2026-07-02, >2026-07, <7d"),
+    Field("updated", "date", help="2026-07-02, >2026-07, <7d"),
+    Field("confirmed", "date", help="2026-07-02, >2026-07, <7d"),
+    Field("proposer", help="who proposed it"),
+    Field("approver", help="who approved or rejected it"),
+    Field("cites", where=_citing, help="the start of an id that it names"),
+    Field("scope", sql="visibility", values=("private", "project", "team", "public")),
+    Field("title", "text", help="words of a title or a claim's text"),
+    Field("id", help="its id; end with * for a prefix"),
+)
+TABLE = Table("records", "search", FIELDS, weights=(3, 1, 2))
+# The kinds that a field looks at, besides those that are listed.
+_ALSO_READS: dict[str, tuple[Kind, ...]] = {"session": ("decision",), "cites": ("evidence",)}
+
+
+class Hit(NamedTuple):
+    kind: Kind
+    id: str
+    status: str | None
+    snippet: str
+    """The text with each match between « and »."""
+    score: float
+
+    @property
+    def retired(self) -> bool:
+        return self.status in RETIRED
+
+
+class Results(NamedTuple):
+    hits: list[Hit]
+    kinds: Sequence[Kind]
+    notes: tuple[str, ...] = ()
+    did_you_mean: str | None = None
+
+
+class Line(NamedTuple):
+    """What a list shows of a record."""
+
+    kind: Kind
+    id: str
+    title: str
+    type: str | None
+    status: str | None
+    updated: float
+    digest: str
+    unseen: bool
+
+
+def search(
+    kb: KnowledgeBase, text: str, *, limit: int = 10, viewer: Viewer | None = None
+) -> Results:
+    """The best matches that `viewer` may see, retired ones last.
+
+    Claims, pages and entities are searched, unless the query asks for another `kind:`.
+    """
+    query = TABLE.parse(text)
+    asked = [term.value.lower().rstrip("*") for term in query.filters if term.field.name == "kind"]
+    others = [kind for kind in KINDS if kind not in SEARCHED and kind.startswith(tuple(asked))]
+    kinds = (*SEARCHED, *others)
+    if query.tree is None:
+        return Results([], (), query.notes)
+    where = language.joined("AND", [of_kinds(kinds), _seen_by(viewer or kb.viewer())])
+    kb.refresh(*kinds, *also_reads(text))
+    columns = "records.rowid, kind, id, status, records.title, coalesce(relevance, 0)"
+    order = _ORDERS["relevance"]
+    rows = _run(
+        kb, lambda db: TABLE.select(db, query, columns, where=where, order=order, limit=limit)
+    )
+    hits = [
+        Hit(kind, found, status, _snippet(kb, query, rowid, kind, title), score)
+        for rowid, kind, found, status, title, score in rows
+    ]
+    meant = None if hits or not limit else did_you_mean(kb, query, where)
+    return Results(hits, kinds, query.notes, meant)
+
+
+def as_json(results: Results, viewer: Viewer) -> dict[str, Any]:
+    """`results` in the shape of vouch's `search --json`."""
+    hits = [{**hit._asdict(), "retired": hit.retired, "backend": "fts5"} for hit in results.hits]
+    extras = {"notes": list(results.notes), "did_you_mean": results.did_you_mean}
+    return {"backend": "fts5", "hits": hits, "viewer": viewer._asdict(), **extras}
+
+
+def also_reads(text: str) -> list[Kind]:
+    """The kinds that must be fresh for a query, besides those that it lists."""
+    return [
+        kind for name, kinds in _ALSO_READS.items() if f"{name}:" in text.lower() for kind in kinds
+    ]
+
+
+def of_kinds(kinds: Sequence[Kind]) -> Sql:
+    # The plus keeps SQLite from walking the index of ids, which visits the rows out of order.
+    return Sql(f"+kind IN ({', '.join('?' * len(kinds))})", tuple(kinds))
+
+
+def matching(kb: KnowledgeBase, kind: Kind, query: Query, order: str = "relevance") -> list[str]:
+    """The ids of every match, as of the last refresh."""
+    where = Sql("kind = ?", (kind,))
+    rows = _run(kb, lambda db: TABLE.select(db, query, "id", where=where, order=_ORDERS[order]))
+    return [found for (found,) in rows]
+
+
+def line(kb: KnowledgeBase, kind: Kind, record_id: str) -> Line | None:
+    """As of the last refresh."""
+    columns = f"kind, id, substr(title, 1, 400), type, status, updated, digest, {IS_UNSEEN}"
+    sql = f"SELECT {columns} FROM records WHERE kind = ? AND id = ?"
+    rows = kb.select(sql, (kind, record_id), kinds=()) if record_id.isprintable() else []
+    return Line._make(rows[0]) if rows else None
+
+
+def find_claims(
+    kb: KnowledgeBase, text: str, *, like: str = "", limit: int = 50
+) -> list[tuple[str, str]]:
+    """Live claims to choose from, as of the last refresh: matches of `text`, or else of `like`."""
+    query = TABLE.parse(text, typing=True)
+    where = Sql(f"kind = 'claim' AND NOT {IS_RETIRED}")
+
+    def best(wanted: Query) -> list[tuple[str, str]]:
+        order, columns = _ORDERS["relevance"], "id, records.title"
+        return _run(
+            kb, lambda db: TABLE.select(db, wanted, columns, where=where, order=order, limit=limit)
+        )
+
+    if query.tree is None and len(alike := best(language.any_of(like))) < limit:
+        return list(dict(alike + best(query)).items())[:limit]
+    return best(query) if query.tree else alike
+
+
+def lookup(kb: KnowledgeBase, text: str, limit: int) -> list[tuple[Kind, str, str]]:
+    """Kind, id and title of what half-typed `text` could mean, as of the last refresh."""
+    query, where = TABLE.parse(text, typing=True), of_kinds((*SEARCHED, "source"))
+    if query.tree is None:
+        return []
+    columns = "kind, id, records.title"
+    by_id = f"SELECT {columns} FROM records WHERE kind IN {SEARCHED} AND id >= ? AND id < ? LIMIT ?"
+    named = kb.select(by_id, (text, text + "\U0010ffff", limit), kinds=()) if "-" in text else []
+    order = _ORDERS["relevance"]
+    found = _run(
+        kb, lambda db: TABLE.select(db, query, columns, where=where, order=order, limit=limit)
+    )
+    return list(dict.fromkeys(named + found))[:limit]
+
+
+def complete(kb: KnowledgeBase, kind: Kind, text: str) -> list[Completion]:
+    people = Field("by", sql="coalesce(proposer, '') || char(10) || coalesce(approver, '')")
+    stored = {"by": people._replace(kind="keywords"), "status": Field("status")}
+    table = TABLE._replace(fields=[stored.get(field.name, field) for field in FIELDS])
+    return _run(kb, lambda db: language.complete(table, db, text, where=of_kinds([kind])))
+
+
+def did_you_mean(kb: KnowledgeBase, query: Query, where: Sql) -> str | None:
+    return _run(kb, lambda db: language.did_you_mean(TABLE, db, query, where=where))
+
+
+def _run(kb: KnowledgeBase, work: Callable[[sqlite3.Connection], T]) -> T:
+    """If the index proves damaged, `heal` starts an empty one, which must be filled again."""
+    cache = kb.index.cache
+    first = cache.db
+
+    def attempt() -> T:
+        if cache.db is not first:
+            kb.refresh()
+        return work(cache.db)
+
+    return cache.heal(attempt)
+
+
+def _seen_by(viewer: Viewer) -> Sql:
+    """`Viewer.sees`, in SQL."""
+    return Sql(
+        "CASE visibility WHEN 'project' THEN project IS NULL OR project = ?"
+        " WHEN 'private' THEN agent = ? ELSE 1 END",
+        (viewer.project, viewer.agent),
+    )
+
+
+def _snippet(kb: KnowledgeBase, query: Query, rowid: int, kind: Kind, title: str) -> str:
+    """A claim is given whole: cut short, it could lose a "never"."""
+    shown = language.snippet(query, title, 1000)
+    if kind == "claim" or not query.words or language.highlights(query, title):
+        return shown
+    prose = "coalesce(json_extract(data, '$.body'), json_extract(data, '$.description'), '')"
+    rows = kb.select(f"SELECT {prose} FROM documents WHERE rowid = ?", (rowid,), kinds=())
+    body = language.snippet(query, rows[0][0], 160) if rows else ""
+    return f"{shown}: {body}" if "«" in body else shown
