@@ -138,7 +138,7 @@ class MovingActions(_Actions):
     @property
     def _page(self) -> int:
         pane = self.app.main.detail if self.view.place.reading else self.app.main.rows
-        return max(2, pane.size.height - 1)
+        return max(2, pane.height - 1)
 
     @on_row("down", "down", "Move down a row, or scroll the detail when it has the keys.")
     async def down(self) -> None:

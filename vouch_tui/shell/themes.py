@@ -45,6 +45,7 @@ class Palette:
         reverse = colours["selection"].is_default
         return styles | {
             "heading": styles["accent"] + bold,
+            "ground": Style(color=colours["foreground"], bgcolor=colours["background"]),
             "key": styles["accent"] + bold,
             "unavailable": styles["muted"] + Style(italic=True),
             "link": styles["link"] + underline,
@@ -77,7 +78,6 @@ class Palette:
             panel=css["surface"],
             variables={
                 "border": css["accent"],
-                "border-blurred": css["border"],
                 "quiet": css["muted"],
                 "ansi-background": "ansi_default",
                 "ansi-foreground": "ansi_default",

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, cast
 
-from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
@@ -53,13 +52,18 @@ class Lines(Widget):
         self._body = body
         self._clicked = clicked
         self._least, self._most = least, most
+        self._shown: object = None
         self._strips: Sequence[Strip] = ()
 
     def update(self) -> None:
         width = self.size.width or self.app.size.width
         painter = app_of(self).painter
         try:
-            strips = list(islice(painter.lines(self._body(width), width), self._most))
+            body = self._body(width)
+            if isinstance(body, Text | None) and self._shown == (body, width, painter):
+                return
+            self._shown = body, width, painter
+            strips = list(islice(painter.lines(body, width), self._most))
         except Exception as error:
             strips = [painter.line(draw.state("bad", describe(error)), width)]
         if strips != self._strips or not strips:
@@ -81,48 +85,3 @@ class Lines(Widget):
                 app.keyboard.receive(lambda: app.navigator.follow(ref))
         elif clicked and (target := event.style.meta.get("target")):
             app.keyboard.receive(lambda: clicked(target))
-
-
-class Pane(Widget):
-    """A window on any number of lines. Its last column shows the scroll position."""
-
-    def __init__(self, id: str | None = None) -> None:
-        super().__init__(id=id)
-        self.auto_links = False
-
-    @property
-    def length(self) -> int:
-        raise NotImplementedError
-
-    @property
-    def first(self) -> int:
-        """The line at the top."""
-        raise NotImplementedError
-
-    def line_at(self, index: int) -> Strip:
-        raise NotImplementedError
-
-    def wheel(self, lines: int) -> object:
-        raise NotImplementedError
-
-    @property
-    def inner_width(self) -> int:
-        return max(1, self.size.width - 1)
-
-    def render_line(self, y: int) -> Strip:
-        index, height, length = self.first + y, self.size.height, self.length
-        strip = self.line_at(index) if index < length else Strip([])
-        edge = " "
-        if length > height:
-            thumb = max(1, height * height // length)
-            start = round((height - thumb) * self.first / (length - height))
-            edge = "▐" if start <= y < start + thumb else " "
-        scrollbar = Segment(edge, app_of(self).painter.style("border"))
-        fitted = strip.adjust_cell_length(self.inner_width, Style())
-        return Strip([*fitted, scrollbar], self.inner_width + 1).apply_style(self.rich_style)
-
-    def on_mouse_scroll_down(self) -> None:
-        app_of(self).keyboard.receive(lambda: self.wheel(+3))
-
-    def on_mouse_scroll_up(self) -> None:
-        app_of(self).keyboard.receive(lambda: self.wheel(-3))

@@ -15,7 +15,7 @@ from vouch_tui.shell.place import Place
 from vouch_tui.shell.refs import Ref
 from vouch_tui.shell.view import Detail, View
 from vouch_tui.widgets import bars
-from vouch_tui.widgets.base import Lines, app_of, title
+from vouch_tui.widgets.base import Lines, app_of
 from vouch_tui.widgets.filterbar import FilterBar
 from vouch_tui.widgets.reader import Reader
 from vouch_tui.widgets.rows import RowList
@@ -30,8 +30,8 @@ class MainScreen(Screen[None]):
         super().__init__()
         app = app_of(self)
         self.maximised = False
-        self.rows = RowList(self._row_clicked, app.redraw, id="rows")
-        self.detail = Reader(self._detail_clicked, self._detail_changed, id="detail")
+        self.rows = RowList(self._row_clicked, app.redraw, id="rows", framed=True)
+        self.detail = Reader(self._detail_clicked, self._detail_changed, id="detail", framed=True)
         self.filter_bar = FilterBar()
         self._panes = Container(self.rows, self.detail, id="panes")
         self._tabs = Lines(partial(bars.tabs, app), self._perform, least=1, id="tabs")
@@ -62,8 +62,9 @@ class MainScreen(Screen[None]):
         self._arrange(view)
         self._draw_detail(view)
         if view:
+            self.rows.heading, self.rows.note = _list_title(view), view.place.listing.note
             self.rows.show(view.place, view.row, navigator.revision)
-            self._set_title(self.rows, _list_title(view), view.place.listing.note)
+        self.detail.repaint()
         if self._revision != navigator.revision:
             self._revision = navigator.revision
             self._views.update()
@@ -81,8 +82,7 @@ class MainScreen(Screen[None]):
         self.rows.display = listed and not (self.maximised and reading)
         self.detail.display = reading or not self.maximised
         self._status.display = not self.filter_bar.is_open
-        self.rows.set_class(not reading, "active")
-        self.detail.set_class(reading, "active")
+        self.rows.active, self.detail.active = not reading, reading
         self._panes.set_class(narrow, "stacked")
         share = max(0.15, min(0.85, (view.list_share if view else 0) + self._list_bias))
         width: int | str = "1fr"
@@ -120,12 +120,7 @@ class MainScreen(Screen[None]):
         detail, view = self.detail, app_of(self).navigator.view
         if view and self._subject == (view, view.place.current_key):
             view.place.detail_top = detail.top
-        self._set_title(detail, detail.heading)
         self._footer.update()
-
-    def _set_title(self, pane: RowList | Reader, heading: draw.Part, note: str = "") -> None:
-        pane.border_title = title(heading) if heading else None
-        pane.border_subtitle = title(note) if note else None
 
     def _header_body(self, width: int) -> draw.Body:
         navigator = app_of(self).navigator

@@ -14,22 +14,25 @@ from vouch_tui.shell.paint import Document, Link, Painter
 from vouch_tui.shell.refs import Ref
 from vouch_tui.shell.tasks import Latest
 from vouch_tui.shell.view import Detail
-from vouch_tui.widgets.base import Pane, app_of
+from vouch_tui.widgets.base import app_of
+from vouch_tui.widgets.pane import Pane
 
 _READ_AHEAD = 120
 _LINK_SEARCH_LINES = 5000
 
 
 class Reader(Pane):
+    INDENT = 1
+
     def __init__(
         self,
         follow: Callable[[Ref | None], object],
         changed: Callable[[], object],
         id: str | None = None,
+        framed: bool = False,
     ) -> None:
         """`follow` is given the link that was clicked, or `None` for a click beside any link."""
-        super().__init__(id)
-        self.heading: draw.Part = ""
+        super().__init__(id, framed)
         self.top = 0
         self._follow = follow
         self._changed = changed
@@ -45,7 +48,7 @@ class Reader(Pane):
         if top is not None:
             self.top, self._link = top, None
         self._width = self.inner_width if self.size.width else self._width or 72
-        lines = self.top + self.size.height + _READ_AHEAD
+        lines = self.top + self.height + _READ_AHEAD
         work = partial(_lay_out, app_of(self).painter, source, self._width, lines)
         self._worker.request(work, self._laid_out)
 
@@ -59,7 +62,7 @@ class Reader(Pane):
 
     @property
     def first(self) -> int:
-        return max(0, min(self.top, self.length - self.size.height))
+        return max(0, min(self.top, self.length - self.height))
 
     @property
     def links(self) -> list[Link]:
@@ -85,9 +88,9 @@ class Reader(Pane):
     async def move(self, lines: int) -> None:
         await self._worker.finished()
         top = max(0, self.first + lines)
-        await self._read_to(top + self.size.height + _READ_AHEAD)
-        self.top = max(0, min(top, self.length - self.size.height))
-        self.refresh()
+        await self._read_to(top + self.height + _READ_AHEAD)
+        self.top = max(0, min(top, self.length - self.height))
+        self.repaint()
         self._changed()
 
     async def all_links(self) -> list[Link]:
@@ -103,17 +106,17 @@ class Reader(Pane):
         else:
             position = sum(link.lines.stop <= self.first for link in links) - (direction < 0)
         self._link = link = links[position % len(links)]
-        self.top = min(max(self.first, link.lines.stop + 1 - self.size.height), link.lines.start)
-        self.refresh()
+        self.top = min(max(self.first, link.lines.stop + 1 - self.height), link.lines.start)
+        self.repaint()
 
     def unselect(self) -> None:
         self._link = None
-        self.refresh()
+        self.repaint()
 
     def wheel(self, lines: int) -> object:
         return self.move(lines)
 
-    def on_resize(self) -> None:
+    def resized(self) -> None:
         if self._source and self.size.width and self.inner_width != self._width:
             self.show(self._source)
 
@@ -130,7 +133,7 @@ class Reader(Pane):
         if not self._worker.overtaken:
             self.heading, self._document = result
             self._link = next((link for link in self.links if link.ref == self.selected), None)
-            self.refresh()
+            self.repaint()
             self._changed()
 
 

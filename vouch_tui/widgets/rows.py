@@ -11,7 +11,8 @@ from textual.strip import Strip
 from vouch_tui.shell import draw
 from vouch_tui.shell.faults import describe
 from vouch_tui.shell.place import Place
-from vouch_tui.widgets.base import Pane, app_of
+from vouch_tui.widgets.base import app_of
+from vouch_tui.widgets.pane import Pane
 
 _GUTTER = 2
 _CACHED_ROWS = 1000
@@ -19,16 +20,20 @@ _CACHED_ROWS = 1000
 
 class RowList(Pane):
     def __init__(
-        self, clicked: Callable[[bool], object], moved: Callable[[], object], id: str | None = None
+        self,
+        clicked: Callable[[bool], object],
+        moved: Callable[[], object],
+        id: str | None = None,
+        framed: bool = False,
     ) -> None:
         """`clicked` is told whether the click was a double one."""
-        super().__init__(id)
+        super().__init__(id, framed)
         self._clicked = clicked
         self._moved = moved
         self._place: Place[Any] = Place(str)
         self._row: Callable[[Any, int], Text] = lambda row, width: Text()
         self._revision: object = None
-        self._drawn: dict[int, Strip] = {}
+        self._drawn: dict[tuple[int, str | None, bool], Strip] = {}
 
     def show(self, place: Place[Any], row: Callable[[Any, int], Text], revision: object) -> None:
         """Draw `place`. Rows are drawn afresh only when `revision` differs from the last."""
@@ -36,7 +41,7 @@ class RowList(Pane):
             self._drawn.clear()
         self._place, self._row, self._revision = place, row, revision
         self._keep_cursor_in_sight()
-        self.refresh()
+        self.repaint()
 
     @property
     def length(self) -> int:
@@ -47,43 +52,43 @@ class RowList(Pane):
         return self._place.top
 
     def line_at(self, index: int) -> Strip:
-        place, painter = self._place, app_of(self).painter
-        if index not in self._drawn:
+        place = self._place
+        cursor = ("bold" if place.reading else "cursor") if index == place.index else None
+        look = index, cursor, place.is_marked(index)
+        if look not in self._drawn:
             if len(self._drawn) > _CACHED_ROWS:
                 self._drawn.clear()
-            width = max(1, self.inner_width - _GUTTER)
-            try:
-                row = self._row(place.rows[index], width)
-            except Exception as error:
-                row = draw.state("bad", describe(error))
-            self._drawn[index] = painter.line(row, width)
-        here = index == place.index
-        gutter = draw.text(
-            ("▸" if here else " ", "key"), ("●" if place.is_marked(index) else " ", "warn")
-        )
-        strip = Strip.join([painter.line(gutter, _GUTTER), self._drawn[index]])
-        if not here:
+            self._drawn[look] = self._draw(*look)
+        return self._drawn[look]
+
+    def _draw(self, index: int, cursor: str | None, marked: bool) -> Strip:
+        painter, width = app_of(self).painter, self.inner_width
+        try:
+            row = self._row(self._place.rows[index], max(1, width - _GUTTER))
+        except Exception as error:
+            row = draw.state("bad", describe(error))
+        gutter = ("▸" if cursor else " ", "key"), ("●" if marked else " ", "warn")
+        strip = painter.line(draw.text(*gutter, row), width)
+        if cursor is None:
             return strip
-        style = painter.style("bold" if place.reading else "cursor")
-        return Strip(Segment.apply_style(strip, post_style=style), strip.cell_length)
+        return Strip(Segment.apply_style(strip, post_style=painter.style(cursor)), width)
 
     def wheel(self, lines: int) -> None:
         self._place.move_to(self._place.index + lines)
         self._moved()
 
-    def on_resize(self) -> None:
+    def resized(self) -> None:
         self._drawn.clear()
         self._keep_cursor_in_sight()
-        self.refresh()
 
     def on_click(self, event: events.Click) -> None:
-        offset, place = event.get_content_offset(self), self._place
-        if offset is None:
+        place, y = self._place, event.y - self.framed
+        if not 0 <= y < self.height:
             return
-        index = place.top + offset.y
-        on_scrollbar = offset.x >= self.inner_width and self.length > self.size.height
+        index = place.top + y
+        on_scrollbar = event.x == self.size.width - 1 and self.length > self.height
         if on_scrollbar:
-            index = offset.y * (self.length - 1) // max(1, self.size.height - 1)
+            index = y * (self.length - 1) // max(1, self.height - 1)
 
         def choose() -> object:
             if index >= len(place.rows):
@@ -96,7 +101,7 @@ class RowList(Pane):
         app_of(self).keyboard.receive(choose)
 
     def _keep_cursor_in_sight(self) -> None:
-        place, height = self._place, self.size.height
+        place, height = self._place, self.height
         if height:
             margin = min(2, (height - 1) // 2)
             top = max(min(place.top, place.index - margin), place.index + margin + 1 - height)
