@@ -5,6 +5,7 @@ from pathlib import Path
 
 from vouch_core.replay.results.floor import why_failed
 from vouch_core.replay.results.model import Run, shown
+from vouch_tui.replays.drafts import DraftPlace, Drafts
 from vouch_tui.replays.pairs import Pairs
 from vouch_tui.replays.runs import Ranking, Runs, Trend
 from vouch_tui.replays.shelf import Shelf
@@ -13,7 +14,7 @@ from vouch_tui.shell.api import Workspace, action
 
 
 class Replays(Workspace):
-    views = (Runs, Ranking, Trend)
+    views = (Runs, Ranking, Trend, Drafts)
     drills = (Tasks, Pairs)
     _last_form: Mapping[str, str] = {}
 
@@ -22,7 +23,7 @@ class Replays(Workspace):
         return self.session.shared(Shelf)
 
     def watched(self) -> Sequence[Path]:
-        return [self.shelf.home]
+        return [self.shelf.home, *self.session.shared(DraftPlace).watched]
 
     @action("run", "run", "Replay a repository with an agent.", writes=True, needs_row=False)
     async def run(self) -> None:

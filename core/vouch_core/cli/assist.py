@@ -1,0 +1,161 @@
+"""`assist`: the private service and its drafts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vouch_core import clock
+from vouch_core.cli.common import json_option
+from vouch_core.cli.output import note, say, say_json
+from vouch_core.errors import VouchError, explain
+from vouch_core.text import one_line, plural, visible
+
+if TYPE_CHECKING:
+    from vouch_core.assist.config import Config
+
+_FILE = click.Path(path_type=Path)
+
+
+def _settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options that name the settings, and passes a function that loads them."""
+
+    @click.option("--config", "file", type=_FILE, help="Default: ./vanguarstew.json, if any.")
+    @click.option("--env-file", type=_FILE, help="Default: .env beside the config, if any.")
+    @wraps(command)
+    def with_settings(file: Path | None, env_file: Path | None, **options: Any) -> None:
+        from vouch_core.assist.config import load
+
+        command(lambda: load(Path.cwd(), file, env_file), **options)
+
+    return with_settings
+
+
+@click.group()
+def assist() -> None:
+    """Draft maintainer decisions for pull requests, in private."""
+
+
+@assist.command()
+@click.option("--json", is_flag=True, expose_value=False, help="The default.")
+@_settings
+def doctor(settings: Callable[[], Config]) -> None:
+    """Check the settings and say what is switched on, without using the network."""
+    from vouch_core.assist.doctor import examine
+
+    try:
+        checks = examine(settings())
+    except (VouchError, OSError) as error:
+        say_json({"ok": False, "error": explain(error)})
+        raise
+    report = {check.name: {"ok": check.ok, "detail": check.detail} for check in checks}
+    if fault := next((check.detail for check in checks if not check.ok), None):
+        say_json({"ok": False, "error": fault, "checks": report}, sort_keys=False)
+        raise VouchError(fault)
+    say_json({"ok": True, "checks": report}, sort_keys=False)
+
+
+@assist.command()
+@_settings
+def serve(settings: Callable[[], Config]) -> None:
+    """Run the service on 127.0.0.1. It calls nothing until that is switched on."""
+    import logging
+
+    from vouch_core.assist import service
+
+    config = settings()
+    service.log.addHandler(logging.StreamHandler())
+    service.log.setLevel(logging.INFO)
+    waiting = f" Jobs will wait: {config.why_deferred}." if config.why_deferred else ""
+    service.serve(config, lambda address: note(f"Listening on {address}.{waiting}"))
+
+
+@assist.command("list")
+@click.option("--all", "everything", is_flag=True, help="Dismissed drafts too.")
+@json_option
+@_settings
+def list_drafts(settings: Callable[[], Config], everything: bool, as_json: bool) -> None:
+    """List the drafts, newest first."""
+    from vouch_core.assist.drafts import Drafts, outdated
+
+    drafts, problems = Drafts(settings().folder).all()
+    old = outdated(drafts)
+    shown = [draft for draft in drafts if everything or not draft.dismissed_at]
+    if as_json:
+        say_json([d.model_dump(mode="json") | {"outdated": d.id in old} for d in shown])
+    else:
+        for draft in shown:
+            state = "(dismissed) " if draft.dismissed_at else "(outdated) " * (draft.id in old)
+            age = clock.age(draft.created_at.timestamp())
+            title = one_line(f"{draft.pull}  {state}{draft.title}", 100)
+            say(f"{one_line(draft.id[:8])}  {age:>3}  {draft.action:<15}  {title}")
+        if not shown:
+            note("No drafts. `vouch-tui assist doctor` says what is switched on.")
+    for problem in problems:
+        note(f"Warning: skipped {problem}")
+
+
+@assist.command()
+@click.argument("draft_id")
+@json_option
+@_settings
+def show(settings: Callable[[], Config], draft_id: str, as_json: bool) -> None:
+    """Print a draft, by its id or as OWNER/NAME#NUMBER."""
+    from vouch_core.assist.drafts import Drafts
+
+    draft = Drafts(settings().folder).find(draft_id)
+    if as_json:
+        say_json(draft.model_dump(mode="json"))
+        return
+    say(f"{one_line(draft.title)}\n{draft.as_text()}")
+    if draft.knowledge:
+        say("\nApproved knowledge that the agent was given:")
+        say(
+            "\n".join(
+                f"- [{visible(item.id)}] {one_line(item.text, 200)}" for item in draft.knowledge
+            )
+        )
+
+
+@assist.command()
+@click.argument("draft_ids", nargs=-1, required=True)
+@click.option("--undo", is_flag=True, help="Bring them back.")
+@_settings
+def dismiss(settings: Callable[[], Config], draft_ids: tuple[str, ...], undo: bool) -> None:
+    """Hide drafts from the list. Their files are kept."""
+    from vouch_core.assist.drafts import Drafts
+
+    drafts = Drafts(settings().folder)
+    for draft in [drafts.find(typed) for typed in draft_ids]:
+        drafts.set_dismissed(draft, not undo)
+        say(one_line(f"{'restored' if undo else 'dismissed'} {draft.id} ({draft.pull})"))
+
+
+@assist.command()
+@json_option
+@_settings
+def jobs(settings: Callable[[], Config], as_json: bool) -> None:
+    """List the queue, with why each job waits or failed."""
+    from vouch_core.assist.jobs import Jobs
+
+    found = Jobs(settings().folder).all()
+    if as_json:
+        say_json([job._asdict() for job in found])
+    elif found:
+        say("\n".join(f"{j.id[:8]}  {j.state:<9}  {one_line(f'{j.pull} {j.note}')}" for j in found))
+    else:
+        note("No jobs.")
+
+
+@assist.command()
+@_settings
+def retry(settings: Callable[[], Config]) -> None:
+    """Queue the failed jobs again, for the service's next cycle."""
+    from vouch_core.assist.jobs import Jobs
+
+    queue = Jobs(settings().folder)
+    say(f"queued {plural(queue.move('failed', 'queued') if queue.path.exists() else 0, 'job')}")
