@@ -54,7 +54,7 @@ class Facts:
         # The operator's word comes first, then the latest submission's.
         self._requests = [
             (record.kind, record.parsed)
-            for record in sorted(records, key=lambda r: r.kind is not Kind.DETAILS)
+            for record in sorted(records[::-1], key=lambda r: r.kind is not Kind.DETAILS)
             if isinstance(record.parsed, shapes.Submission)
         ]
 
@@ -160,7 +160,8 @@ class Facts:
     def title(self) -> str:
         named = (self.terms and self.terms.document.title) or self.stated("title").value
         link = dig(self.evidence, "pull_request_url") or dig(self.evidence, "pr_url")
-        others = (self.artifact.value, link, self.job_id, self.contract, self.bounty_id)
+        check = dig(self.evidence, "check_run.html_url")
+        others = (self.artifact.value, link, check, self.job_id, self.contract, self.bounty_id)
         return str(named or next(filter(None, others), "Untitled")).strip().removeprefix("https://")
 
     @cached_property

@@ -144,7 +144,9 @@ class Index:
         """Query the index as it was at the last `refresh`."""
         return self._healing(lambda: self.cache.db.execute(sql, parameters).fetchall())
 
-    def rows(self, query: str, sort: str, now: int, *, typing: bool = False) -> list[Row]:
+    def rows(
+        self, query: str, sort: str, now: int, *, typing: bool = False, limit: int = -1
+    ) -> list[Row]:
         cases = table(now)
         columns = _row_columns(now)
         ranks = " ".join(f"WHEN '{state}' THEN {min(n, 3)}" for n, state in enumerate(State))
@@ -155,7 +157,9 @@ class Index:
             " ELSE -created END, id"
         )
         parsed = cases.parse(query, typing=typing)
-        found = self._healing(lambda: cases.select(self.cache.db, parsed, columns, order=order))
+        found = self._healing(
+            lambda: cases.select(self.cache.db, parsed, columns, order=order, limit=limit)
+        )
         return list(map(Row._make, found))
 
     def row(self, case_id: str, now: int) -> Row:

@@ -75,7 +75,7 @@ def _same_bounty(one: Facts, other: Facts) -> bool:
     return len(slugs) < 2
 
 
-def roles(case: Case) -> set[Kind]:
+def _roles(case: Case) -> set[Kind]:
     """The kinds of record of which a case holds one only. Work that was sent back is vacant."""
     held = {record.kind for record in case.records} & {Kind.STATUS, Kind.FORM}
     has_work = case.facts.evidence is not None or case.facts.stated("artifact_body").value
@@ -201,9 +201,9 @@ class Joiner:
             others = [case_id for case_id in self._ids(hint) if case_id not in ids]
             if len(others) > _MOST_RIVALS:
                 continue
-            lacking = roles(new) - ({Kind.FORM} if hint in forms else set())
+            lacking = _roles(new) - ({Kind.FORM} if hint in forms else set())
             halves = [
-                c for c in self._cases(others) if self._fits(c, new) and not roles(c) & lacking
+                c for c in self._cases(others) if self._fits(c, new) and not _roles(c) & lacking
             ]
             if len(halves) == 1:
                 found += halves
@@ -211,11 +211,7 @@ class Joiner:
         return sorted(found, key=lambda case: (not case.decisions, not case.facts.job_id))
 
     def _fits(self, case: Case, new: Case) -> bool:
-        if not _same_bounty(case.facts, new.facts):
-            return False
-        # A decision is about the work that was seen, so other work gets a case of its own.
-        replaces_work = Kind.EVIDENCE in roles(new) and not new.facts.autonomous
-        return not (case.final and replaces_work)
+        return _same_bounty(case.facts, new.facts) and not overturns(case, new.records)
 
     def _free_id(self, new: Case) -> str:
         given = ",".join(r.digest for r in new.records if r.kind is not Kind.DETAILS)
@@ -223,6 +219,17 @@ class Joiner:
         while self.get(case_id):
             case_id = hashes.sha256(case_id + given)[:12]
         return case_id
+
+
+def overturns(case: Case, records: Sequence[Record]) -> bool:
+    """A decision is about the work that was seen, so other work needs a case of its own."""
+    if not case.final or Kind.EVIDENCE not in _roles(case):
+        return False
+    before, after = case.facts, case.with_records(*records).facts
+    return (before.evidence, before.stated("artifact_body").value) != (
+        after.evidence,
+        after.stated("artifact_body").value,
+    )
 
 
 def _can_absorb(keeper: Case, other: Case) -> bool:

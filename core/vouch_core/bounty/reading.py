@@ -20,7 +20,6 @@ MAX_FILE_BYTES = 64 * MIB
 MAX_ARTIFACT_BYTES = 16 * MIB
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".md", ".markdown", ".txt")
 _WRAPPER_DEPTH = 4
-_SPACE = re.compile(r"\s*")
 _EXPECTED = (
     "evidence, a status response, an issue form, terms, a job, a candidate or an attestation"
 )
@@ -92,8 +91,16 @@ class Reading:
             if not re.match(r'\s*(\{|\[\s*[\[\]{"0-9])', text) and forms.is_form(text):
                 self.add_value({"body": "\n".join(text.splitlines()).strip()}, name, group)
             else:
-                for line, found in _values(text, name):
-                    self.add_value(found, name, group, f"line {line}" if line else "")
+                for place, document in _documents(text):
+                    self._add_json(document, name, group, place)
+        except BadFile as problem:
+            self.problems.append(problem)
+
+    def _add_json(self, document: str, name: str, group: str, place: str) -> None:
+        try:
+            self.add_value(
+                _parse(document, f"{name}: {place}" if place else name), name, group, place
+            )
         except BadFile as problem:
             self.problems.append(problem)
 
@@ -146,27 +153,23 @@ def _not_json(constant: str) -> None:
 STRICT_JSON = json.JSONDecoder(object_pairs_hook=_once_each, parse_constant=_not_json)
 
 
-def _values(text: str, name: str) -> Iterator[tuple[int, object]]:
-    """Each JSON value in `text`, with its line, or 0 if it is the only one."""
-    text = text.rstrip()
-    first = len(text) - len(text.lstrip())
-    start, line, counted = first, 1, 0
-    while start < len(text):
-        line, counted = line + text.count("\n", counted, start), start
-        try:
-            found, end = STRICT_JSON.raw_decode(text, start)
-        except RecursionError:
-            raise BadFile(name, f"nested more than {jsonio.MAX_DEPTH} deep") from None
-        except json.JSONDecodeError as error:
-            if text[start] not in "{[":
-                raise BadFile(name, f"line {line}: neither JSON nor an issue form") from None
-            raise BadFile(name, f"not valid JSON: {error}") from None
-        except ValueError as error:
-            raise BadFile(name, f"in the value at line {line}: {error}") from None
-        jsonio.load(text[start:end], name)  # For its limit on nesting.
-        alone = end == len(text) and start == first
-        yield 0 if alone else line, found
-        start = space.end() if (space := _SPACE.match(text, end)) else end
+def _documents(text: str) -> list[tuple[str, str]]:
+    """Each JSON text with its place: a line of JSON lines, or one of several joined files."""
+    lines = [(f"line {n}", line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+    if len(lines) > 1 and re.fullmatch(r"\s*\{.*\}\s*", lines[0][1]):
+        return lines
+    parts = re.split(r"(?<=[}\]])\s*\n(?=[{\[])|(?<=\n\})(?=\{)", text)
+    return [(f"document {n}" if parts[1:] else "", part) for n, part in enumerate(parts, 1)]
+
+
+def _parse(text: str, name: str) -> object:
+    if text.lstrip()[0] not in "{[":
+        raise BadFile(name, "neither a JSON record nor an issue form")
+    jsonio.load(text, name)  # For its limit on nesting, and its messages.
+    try:
+        return STRICT_JSON.decode(text)
+    except ValueError as error:
+        raise BadFile(name, str(error)) from None
 
 
 def _kind_of(found: dict[str, Any], *, wrapped: bool) -> Kind | None:
@@ -182,7 +185,8 @@ def _kind_of(found: dict[str, Any], *, wrapped: bool) -> Kind | None:
         return None
     if isinstance(found.get("evidence"), dict):
         return Kind.SUBMISSION
-    if EVIDENCE_KEYS & found.keys():
+    # Of GitHub's own objects only a check run is evidence, though others have some of its keys.
+    if EVIDENCE_KEYS & found.keys() and ("node_id" not in found or "conclusion" in found):
         return Kind.EVIDENCE
     if "$schema" in found or (
         "type" in found and {"properties", "items", "required"} & found.keys()

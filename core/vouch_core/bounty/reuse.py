@@ -60,11 +60,12 @@ def checks(own: Mapping[Use, str], others: Mapping[Use, Sequence[str]]) -> Itera
     """`others` gives the ids of the other cases that have each use."""
     for use, origin in own.items():
         ids = others[use]
+        short = use.text[:12] if use.kind in ("commit", "digest") else use.text
         named = ", ".join(ids[:_NAMED]) + (
             f" and {len(ids) - _NAMED:,} more" if ids[_NAMED:] else ""
         )
         yield _ROWS.row(
-            f"{use.kind.replace(' ', '_')}.{use.text}",
+            f"{use.kind.replace(' ', '_')}.{short}",
             f"{use.kind.capitalize()} is in no other case",
             Standing.FAILED if ids else Standing.CONSISTENT,
             Value(use.text, origin),

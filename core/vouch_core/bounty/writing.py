@@ -114,7 +114,10 @@ def import_records(
         touched: dict[str, None] = {}
         if into is not None:
             case = desk.case(into)
-            joiner.put(_still_as_decided(case, case.with_records(*reading.records, *extra)))
+            added = [*reading.records, *extra]
+            if joining.overturns(case, added):
+                raise Refused(f"case {case.id} is decided; import other work as a case of its own")
+            joiner.put(case.with_records(*added))
             touched[case.id] = None
         for group in reading.groups.values() if into is None else ():
             for bundle in joining.bundles([*group, *extra], desk.host):
@@ -139,16 +142,6 @@ def import_records(
             }
             changes.log("import", result.created + result.updated, data)
     return result
-
-
-def _still_as_decided(case: Case, changed: Case) -> Case:
-    if (
-        case.final
-        and Kind.EVIDENCE in joining.roles(case)
-        and case.facts.about != changed.facts.about
-    ):
-        raise Refused(f"case {case.id} is decided; import other work without --case")
-    return changed
 
 
 def attach(desk: BountyDesk, case_id: str, records: Sequence[Record], event: str) -> Case:

@@ -1,0 +1,83 @@
+"""Builders that the bounty tests share. The records themselves are the demo's."""
+
+import json
+from functools import cache
+
+from vouch_core.bounty import decisions, writing
+from vouch_core.bounty.assess import assess
+from vouch_core.bounty.joining import one_case
+from vouch_core.bounty.reading import Reading
+from vouch_core.bounty.states import Verdict
+from vouch_tui.demo import bounty_records as make
+
+NOW = 1_787_223_200
+DIGEST = "sha256:" + "b" * 64
+
+
+def read(*values):
+    reading = Reading()
+    for found in values:
+        text = found if isinstance(found, str) else json.dumps(found)
+        reading.add_bytes(text.encode(), "given.json")
+    return reading
+
+
+def facts_of(*values):
+    reading = read(*values)
+    assert not reading.problems
+    return one_case(reading.records)
+
+
+def check(*values, at=NOW, host="github.com"):
+    return assess(facts_of(*values), at, host)
+
+
+def standings(found):
+    return {row.name: row.standing for row in getattr(found, "checks", found)}
+
+
+def failed(found):
+    return {name for name, standing in standings(found).items() if standing == "failed"}
+
+
+def put(desk, *values, **options):
+    done = writing.import_records(desk, read(*values), **options)
+    assert not done.problems
+    return done
+
+
+def case_of(desk, *values, **options):
+    [case_id] = put(desk, *values, **options).ids
+    return desk.case(case_id)
+
+
+def decide(desk, case, verdict="accept", reason="Looked at it.", override=False):
+    overridden = [row.name for row in desk.assess(case).blocking] if override else ()
+    step = decisions.step(case, Verdict(verdict), reason, overridden=overridden)
+    return decisions.write(desk, [step])[0]
+
+
+def events(desk):
+    lines = (desk.kb.root / "audit.log.jsonl").read_text().splitlines()
+    return [event for event in map(json.loads, lines) if event["event"].startswith("bounty.")]
+
+
+def files(root):
+    kept = [root / "audit.log.jsonl", *root.glob("bounties/*/*")]
+    return {path: path.read_bytes() for path in kept}
+
+
+def job(title="A regression", round=1):
+    return make.job(make.terms(title, DIGEST), DIGEST, NOW + 7200, round)
+
+
+@cache
+def _quorum(exit_code):
+    candidate = make.candidate(job(), exit_code)
+    signed = [make.attestation(candidate, name, NOW + 600) for name in make.VERIFIERS]
+    return json.dumps([candidate, *signed])
+
+
+def quorum(exit_code=0):
+    """A candidate and the two attestations that settle it."""
+    return json.loads(_quorum(exit_code))

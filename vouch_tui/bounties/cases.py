@@ -1,0 +1,388 @@
+"""The queue of cases, and everything that an operator does to one."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from rich.text import Text
+
+from vouch_core.bounty import decisions, records, report, writing
+from vouch_core.bounty.case import Case
+from vouch_core.bounty.checks import Check, Standing, tally
+from vouch_core.bounty.desk import now
+from vouch_core.bounty.index import SORTS, Row, table
+from vouch_core.bounty.reading import Reading
+from vouch_core.bounty.shapes import REGRESSION_ENGINE
+from vouch_core.bounty.states import State, Verdict
+from vouch_core.bounty.templates import Verifier, templates
+from vouch_core.errors import Refused
+from vouch_core.text import plural
+from vouch_tui.bounties import panel
+from vouch_tui.bounties.desk import CaseDesk
+from vouch_tui.bounties.drills import Checklist, Checks
+from vouch_tui.shell import draw
+from vouch_tui.shell.api import Body, Detail, Field, Listing, Progress, View, Workspace, action
+
+_URGENT_SECONDS = 3600
+_STATE_STYLES = {"accepted": "ok", "paid": "ok", "rejected": "bad"}
+
+
+class Cases(View[Row]):
+    title = "Cases"
+    kinds = ("case",)
+    sorts = tuple(SORTS)
+    fields = {field.name: field.choices for field in table(0).fields} | {
+        "template": tuple(templates()),
+        "verifier": tuple(Verifier),
+    }
+    filters = {
+        "Open": "status:open",
+        "Failing": "checks:failed",
+        "Reused evidence": "is:reused",
+        "Decided": "status:accepted,rejected,paid",
+    }
+    list_share = 0.55
+    tick = 20
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._shown: dict[str, str] = {}
+
+    @property
+    def desk(self) -> CaseDesk:
+        desk = self.workspace.desk
+        return desk if isinstance(desk, CaseDesk) else CaseDesk(self.session)
+
+    def load(self, query: str) -> Listing[Row]:
+        cases = self.desk.cases
+        cases.refresh(partial(self.ui.report, "Checking cases"))
+        rows = cases.index.rows(query, self.sort, now(), typing=True)
+        hint = f"No cases yet. Press {self.ui.key('import')} to import evidence, terms or a job."
+        return Listing(rows, problems=cases.problems(), empty="No case matches." if query else hint)
+
+    def key(self, row: Row) -> str:
+        return row.id
+
+    def row(self, row: Row, width: int) -> Text:
+        at = now()
+        urgent = row.deadline is not None and row.deadline - at < _URGENT_SECONDS
+        standing = panel.mark(Standing(row.standing)) if row.standing else " "
+        countdown = draw.cell((row.countdown(at), "bad" if urgent else "accent"), 6, right=True)
+        left = draw.line(draw.staged(self.step_for(row)), standing, " ", countdown, " ", row.title)
+        what = (
+            (row.action, "") if row.action else (row.state, _STATE_STYLES.get(row.state, "muted"))
+        )
+        columns = [draw.cell(what, 18), draw.cell(str(row.amount or ""), 11, right=True)]
+        if width >= 74:
+            columns.insert(
+                0,
+                draw.cell(
+                    (row.template, "muted"), 23 if width >= 100 else 14 if width >= 84 else 10
+                ),
+            )
+        return draw.spread(width, left, Text(" ").join(columns if width >= 56 else columns[-1:]))
+
+    def detail(self, row: Row, width: int) -> Detail:
+        desk = self.desk
+        case = desk.cases.case(row.id)
+        found = desk.cases.assess(case, refresh=False)
+        self._shown[case.id] = case.digest
+        body = panel.evidence(case, row, found, self.step_for(row), desk.ticked(case), width)
+        return Detail(f"Case · {row.state}{' · private' * row.private}", body)
+
+    async def open(self, row: Row) -> None:
+        self.ui.push(Checks(self.workspace, self.desk, row.id))
+
+    # Deciding
+
+    def cannot_decide(self) -> str | None:
+        row = self.current
+        decided = row and not self.marked and row.state in (State.ACCEPTED, State.REJECTED)
+        return f"this case is already {row.state}" if row and decided else None
+
+    @action(
+        "approve",
+        "accept",
+        "Stage an acceptance, with a reason.",
+        why_not=cannot_decide,
+        writes=True,
+    )
+    async def accept(self) -> None:
+        await self._decide(Verdict.ACCEPT)
+
+    @action(
+        "reject", "reject", "Stage a rejection, with a reason.", why_not=cannot_decide, writes=True
+    )
+    async def reject(self) -> None:
+        await self._decide(Verdict.REJECT)
+
+    @action("revise", "revise", "Stage a request for revision.", why_not=cannot_decide, writes=True)
+    async def revise(self) -> None:
+        await self._decide(Verdict.REVISE)
+
+    @action(
+        "override",
+        "override",
+        "Accept in spite of failed checks. The override is recorded.",
+        why_not=cannot_decide,
+        writes=True,
+        footer=False,
+    )
+    async def override(self) -> None:
+        if len(self.targets) > 1:
+            raise Refused("override one case at a time")
+        await self._decide(Verdict.ACCEPT, override=True)
+
+    async def _decide(self, verdict: Verdict, *, override: bool = False) -> None:
+        rows = self.targets
+        try:
+            looked = await self.ui.work(self._look, rows, verdict, override)
+        except Refused:
+            self._shown.clear()
+            self.reload()
+            raise
+        blocking = looked[0][1] if len(looked) == 1 else []
+        overriding = override and bool(blocking)
+        subject = rows[0].title[:48] if len(rows) == 1 else plural(len(rows), "case")
+        verb = "Override and accept" if overriding else verdict.capitalize()
+        reason = await self.ui.prompt(
+            f"{verb} {subject}: why?",
+            body=[draw.notice("bad", _fault(check)) for check in blocking[:8]]
+            if overriding
+            else None,
+            draft=f"{verdict}:{rows[0].id}",
+            recent=f"bounty-{verdict}",
+            suggestions=[] if overriding else [_fault(check) for check in blocking[:3]],
+        )
+        if reason is not None:
+            self.stage(
+                decisions.step(
+                    case,
+                    verdict,
+                    reason,
+                    overridden=[check.name for check in failed] if overriding else (),
+                    checked=[case.facts.checklist[at] for at in sorted(self.desk.ticked(case))],
+                )
+                for case, failed in looked
+            )
+
+    def _look(
+        self, rows: Sequence[Row], verdict: Verdict, override: bool
+    ) -> list[tuple[Case, list[Check]]]:
+        """Each case with its blocking checks. Refuses now what writing would refuse later."""
+        cases, looked = self.desk.cases, []
+        cases.refresh()
+        for row in rows:
+            case = cases.case(row.id)
+            found = cases.assess(case, refresh=False)
+            cause = decisions.obstacle(cases, case, found, verdict)
+            if not cause and self._shown.get(case.id, case.digest) != case.digest:
+                cause = "it has changed since it was shown; look again"
+            if not cause and verdict is Verdict.ACCEPT and found.blocking and not override:
+                cause = (
+                    f"{tally(found.blocking)}; {self.ui.key('override')} overrides, on the record"
+                )
+            if cause:
+                raise Refused(f"Cannot {verdict}{f' {row.title}' if rows[1:] else ''}: {cause}")
+            looked.append((case, found.blocking))
+        return looked
+
+    # Asking others
+
+    def cannot_confirm(self) -> str | None:
+        on_github = any(row.verifier == Verifier.GITHUB_CI for row in self.targets)
+        return None if on_github else "this case has no GitHub CI evidence"
+
+    @action(
+        "confirm",
+        "confirm",
+        "Ask GitHub whether the evidence is true.",
+        why_not=cannot_confirm,
+        writes=True,
+    )
+    def confirm(self) -> None:
+        ids = [row.id for row in self.targets if row.verifier == Verifier.GITHUB_CI]
+        cases = self.desk.cases
+
+        def ask(progress: Progress) -> list[Check]:
+            from vouch_core.bounty import asking
+            from vouch_core.net.github import GitHub
+
+            checks: list[Check] = []
+            with GitHub(cancel=progress.cancelled) as github:
+                for done, case_id in enumerate(ids):
+                    progress(done, len(ids))
+                    checks += asking.confirm(cases, cases.case(case_id), github)
+            return checks
+
+        self.ui.job(f"Asking GitHub about {ids[0]}", ask, partial(self._answered, "GitHub"))
+
+    @action(
+        "screen",
+        "AI filter",
+        "Have the configured model ask for review or revision.",
+        writes=True,
+        footer=False,
+    )
+    def screen(self) -> None:
+        from vouch_core.bounty import asking
+
+        cases, case_id, endpoint = self.desk.cases, self.targets[0].id, asking.endpoint()
+        self.ui.job(
+            f"Asking {endpoint.model}",
+            lambda progress: asking.screen(
+                cases, cases.case(case_id), endpoint, progress.cancelled
+            ),
+            lambda checks: self._answered(
+                f"The filter asks for {checks[0].found.text or 'nothing'}", checks
+            ),
+        )
+
+    def _answered(self, who: str, checks: Sequence[Check]) -> None:
+        unanswered = next((check.note for check in checks if check.unanswered), None)
+        level = "bad" if any(check.blocks for check in checks) else "warn" if unanswered else "ok"
+        self.ui.notice(f"{who}: {tally(checks)}" + (f"; {unanswered}" if unanswered else ""), level)
+        self.ui.changed()
+
+    def cannot_run(self) -> str | None:
+        runs = self.current and self.current.template == REGRESSION_ENGINE
+        return None if runs else "this case has no sandbox policy"
+
+    @action(
+        "run", "run", "Run the policy in a sandbox.", why_not=cannot_run, writes=True, footer=False
+    )
+    async def run(self) -> None:
+        from vouch_core.bounty.sandbox import run as sandbox
+
+        cases = self.desk.cases
+        case = await self._case()
+        given = await self.ui.form(
+            "Run the policy, with no network and no secrets",
+            [
+                Field("source", "Source folder", hint="the submitted commit, exported"),
+                Field("benchmark", "Benchmark folder", hint="as the terms pin it"),
+            ],
+            check=lambda values: list(map(_folder, values.values())),
+        )
+        if given is None:
+            return
+        source, benchmark = map(_folder, given.values())
+
+        def work(progress: Progress) -> sandbox.Run:
+            done = sandbox.run(case.facts, source, benchmark, at=now(), cancel=progress.cancelled)
+            writing.attach(cases, case.id, done.records(case.facts), "run")
+            return done
+
+        def finished(done: sandbox.Run) -> None:
+            level = {"passed": "ok", "failed": "bad", None: "warn"}[done.verdict]
+            self.ui.notice(
+                str(done) + ("; its candidate is in the case" if done.candidate else ""), level
+            )
+            self.ui.changed()
+
+        self.ui.job(f"Running {case.id}", work, finished)
+
+    # Looking, and passing on
+
+    async def _case(self) -> Case:
+        return await self.ui.work(self.desk.cases.case, self.rows[self.place.index].id)
+
+    @action("checklist", "checklist", "Work through the template's checklist.", keys="L")
+    def checklist(self) -> None:
+        self.ui.push(Checklist(self.workspace, self.desk, self.rows[self.place.index].id))
+
+    @action("raw", "raw", "Show the records as they were given.")
+    async def raw(self) -> None:
+        case = await self._case()
+
+        def body(width: int) -> Iterator[Body]:
+            for number, record in enumerate(case.records, 1):
+                yield draw.heading(f"{number}. {record.kind}", record.origin)
+                yield json.dumps(record.body, indent=2, ensure_ascii=False)
+
+        await self.ui.view(f"Records of case {case.id}", body)
+
+    @action("report", "report", "Copy a Markdown evidence report for the pull request.")
+    async def copy_report(self) -> None:
+        case = await self._case()
+        found = await self.ui.work(self.desk.cases.assess, case)
+        what = "the report of a private case" if report.is_private(case) else "the evidence report"
+        self.ui.copy(report.markdown(case.facts, found, case), what)
+
+    @action(
+        "propose",
+        "finding",
+        "File a pending claim that cites this case.",
+        writes=True,
+        footer=False,
+    )
+    async def propose(self) -> None:
+        case = await self._case()
+        warning = "This case is private. The claim will be committed; it cites only the case's id."
+        text = await self.ui.prompt(
+            "What did this case teach?",
+            body=draw.notice("warn", warning) if report.is_private(case) else None,
+            draft=f"finding:{case.id}",
+        )
+        if text is not None:
+            proposal = await self.ui.work(report.file_finding, self.desk.cases, case, text)
+            self.ui.notice(f"Filed {proposal.id} for review", "ok")
+            self.ui.changed()
+
+    @action(
+        "import",
+        "import",
+        "Import from a file, a folder or the platform's API.",
+        writes=True,
+        needs_row=False,
+    )
+    async def import_records(self) -> None:
+        cases, row = self.desk.cases, self.current
+        places = ["its own case", *(["the case under the cursor"] if row else [])]
+        given = await self.ui.form(
+            "Import bounty records",
+            [
+                Field("source", "From", hint="a file, a folder or the platform's address"),
+                Field("into", "Into", choices=places),
+                Field("private", "Private", choices=("no", "yes")),
+            ],
+            check=lambda values: _source(values["source"]),
+        )
+        if given is None:
+            return
+        into = row.id if row and given["into"] != places[0] else None
+        extra = records.details({"privacy": "Private" if given["private"] == "yes" else None})
+
+        def work(progress: Progress) -> writing.Imported:
+            reading = Reading()
+            reading.add(_source(given["source"]))
+            return writing.import_records(cases, reading, into=into, extra=extra)
+
+        self.ui.job(f"Importing {given['source']}", work, self._imported)
+
+    async def _imported(self, done: writing.Imported) -> None:
+        self.ui.notice(str(done), "warn" if done.problems else "ok")
+        self.ui.changed()
+        if done.ids:
+            self.select(done.ids[0])
+        if done.problems:
+            await self.ui.view("Not imported", [draw.notice("bad", str(p)) for p in done.problems])
+
+
+def _fault(check: Check) -> str:
+    return f"{check.label}: {check.note or check.standing}"
+
+
+def _source(text: str) -> str:
+    source = os.path.expanduser(text.strip())
+    if "://" not in source and (source == "-" or not os.path.exists(source)):
+        raise Refused(f"{source} is no file or folder" if source else "name a file or folder")
+    return source
+
+
+def _folder(text: str) -> Path:
+    if not os.path.isdir(folder := os.path.expanduser(text.strip())):
+        raise Refused(f"{folder} is not a folder" if folder else "name both folders")
+    return Path(folder)
