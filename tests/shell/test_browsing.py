@@ -31,13 +31,8 @@ async def test_a_workspace_is_built_when_first_shown(notes, monkeypatch):
 async def test_cursor_and_marks_keep_their_rows_when_files_change(notes, project):
     async with notes(watch=True) as app:
         await app.press("j", "space", "j")
-
-        def shows_a_new_note():
-            # The watcher may not have started yet, so this writes on every look.
-            write_notes(project, 0, aaa="new")
-            return "5 of 21" in app.text
-
-        await app.until(shows_a_new_note)
+        write_notes(project, 0, aaa="new")
+        await app.until(lambda: "5 of 21" in app.text)
         assert (app.view.current, app.view.marked) == ("note-03", ["note-01"])
         for name in ("aaa", "note-00", "note-03"):
             (project / "notes" / name).unlink()
@@ -50,7 +45,8 @@ async def test_the_folder_can_vanish_and_come_back(notes, project):
         shutil.rmtree(project / "notes")
         await app.press("ctrl+r")
         assert not app.view.rows
-        await app.until(lambda: write_notes(project, 2) or "1 of 2" in app.text)
+        write_notes(project, 2)
+        await app.until(lambda: "1 of 2" in app.text)
 
 
 async def test_links_cross_workspaces_and_esc_comes_back(notes, project):

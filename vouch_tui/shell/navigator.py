@@ -135,11 +135,11 @@ class Navigator:
             base, tab = self._state(self.workspace.pushed.pop()).origin or self._spot
             await self.show(tab, base)
 
-    def load(self, view: View[Any]) -> None:
+    def load(self, view: View[Any], *, awaited: bool = False) -> None:
         state, asked = self._state(view), (view.query, view.sort)
         state.stale = False
         state.requested += 1
-        if asked != state.asked or view.place.wanted is not None:
+        if awaited or asked != state.asked or view.place.wanted is not None:
             state.awaited = state.requested
         state.runner.request(
             partial(_listing, view, view.query), partial(self._loaded, view, asked, state.requested)
@@ -150,10 +150,10 @@ class Navigator:
         for view, state in self._loading.items():
             state.stale = state.stale or view.live or by_user
         if self.view and self._state(self.view).stale:
-            self.load(self.view)
-            if by_user:
-                self._state(self.view).awaited = self._state(self.view).requested
-        self._counted = False
+            self.load(self.view, awaited=by_user)
+            self._counted = False
+        else:
+            self._counter.request(self._count, self._show_counts)
 
     def repaint(self) -> None:
         self.revision += 1
@@ -197,8 +197,7 @@ class Navigator:
 
     def _arrive(self) -> None:
         if self.view and self._state(self.view).stale:
-            self.load(self.view)
-            self._state(self.view).awaited = self._state(self.view).requested
+            self.load(self.view, awaited=True)
         self.repaint()
 
     def _loaded(

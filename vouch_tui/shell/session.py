@@ -70,7 +70,7 @@ class Session:
         if not self.bases:
             raise NoKnowledgeBase(
                 f"There is no knowledge base at or above {self._start}. Run `vouch-tui init`"
-                " there to start one, or `vouch-tui demo` to look around."
+                " there and open it again, or `vouch-tui demo` to look around."
             )
         return self.bases[self.position]
 

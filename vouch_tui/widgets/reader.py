@@ -1,5 +1,6 @@
 """The pane for details and other long text. It is laid out in a worker, as far as it is read."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 
@@ -17,6 +18,7 @@ from vouch_tui.shell.view import Detail
 from vouch_tui.widgets.base import app_of
 from vouch_tui.widgets.pane import Pane
 
+_OUTDATED_AFTER = 0.2
 _READ_AHEAD = 120
 _LINK_SEARCH_LINES = 5000
 
@@ -40,6 +42,7 @@ class Reader(Pane):
         self._document: Document | None = None
         self._width = 0
         self._link: Link | None = None
+        self._outdated: asyncio.TimerHandle | None = None
         self._worker = Latest(app_of(self).tasks)
 
     def show(self, source: Callable[[int], Detail], top: int | None = None) -> None:
@@ -47,6 +50,9 @@ class Reader(Pane):
         self._source = source
         if top is not None:
             self.top, self._link = top, None
+            self._outdated = self._outdated or asyncio.get_running_loop().call_later(
+                _OUTDATED_AFTER, self._blank
+            )
         self._width = self.inner_width if self.size.width else self._width or 72
         lines = self.top + self.height + _READ_AHEAD
         work = partial(_lay_out, app_of(self).painter, source, self._width, lines)
@@ -129,8 +135,16 @@ class Reader(Pane):
             self._worker.request(partial(self._document.read_to, count), lambda _: None)
             await self._worker.finished()
 
+    def _blank(self) -> None:
+        """The detail is slow. Meanwhile nobody should take the last row's for this one's."""
+        self.heading, self._document = "Loading…", None
+        self.repaint()
+
     def _laid_out(self, result: tuple[draw.Part, Document]) -> None:
         if not self._worker.overtaken:
+            if self._outdated:
+                self._outdated.cancel()
+            self._outdated = None
             self.heading, self._document = result
             self._link = next((link for link in self.links if link.ref == self.selected), None)
             self.repaint()
