@@ -4,7 +4,7 @@ ENV := .venv/.installed
 # The real vouch is the oracle for tests and the peer for benchmarks. It gets its own environment.
 ORACLE := .venv-vouch/.installed
 
-.PHONY: demo test lint bench screenshots
+.PHONY: demo test lint bench docs screenshots
 
 demo: $(ENV)
 	$(BIN)/vouch-tui demo
@@ -19,6 +19,10 @@ lint: $(ENV)
 
 bench: $(ENV) $(ORACLE)
 	$(BIN)/python -m benchmarks $(BENCH)
+
+docs: $(ENV)
+	$(BIN)/python -m docs.commands
+	$(BIN)/python -m vouch_tui.shell.reference > docs/keys.md
 
 screenshots: $(ENV)
 	$(BIN)/python -m screenshots.generate

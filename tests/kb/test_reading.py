@@ -54,7 +54,7 @@ def test_a_page_from_windows(encoding):
     assert codec.parse("page", saved, "p.md", NOW).data["body"] == "One\n---\nTwo"
 
 
-@given(st.text(), st.text(min_size=1))
+@given(st.text(), st.text().map("T{}".format))
 def test_any_page_survives_being_written(body, title):
     page = Page(id="p", title=title, body=body.replace("\r", ""), created_at=NOW, updated_at=NOW)
     assert codec.to_record("page", codec.parse("page", codec.encode(page), "p.md", NOW)) == page

@@ -41,22 +41,19 @@ def init(path: Path, template: str, local: bool) -> None:
 def status(as_json: bool) -> None:
     """Count records, pending proposals and audit events."""
     kb = KnowledgeBase.open()
-    counts, config = overview.counts(kb), kb.config
-    events, indexed = overview.count_events(kb), (kb.root / "state.db").exists()
+    found = overview.status(kb)
     report_problems(kb, *overview.COUNTED)
-    names = {"entity": "entities", "evidence": "evidence", "proposal": "pending_proposals"}
     if as_json:
-        where = {"kb_dir": str(kb.root), "kb_id": config.kb_id, "kb_name": config.kb_name}
-        totals = {names.get(kind, f"{kind}s"): count for kind, count in counts.items()}
-        say_json({**TRUST, **where, **totals, "audit_events": events, "index_present": indexed})
+        say_json(TRUST | found)
         return
-    durable = [plural(counts[kind], kind, names.get(kind)) for kind in overview.COUNTED[:5]]
+    durable = ("claims", "pages", "sources", "entities", "relations")
+    index = "present" if found["index_present"] else "missing"
     say(f"KB at {kb.root}")
-    if config.kb_id:
-        say(f"  kb:      {config.kb_name or kb.name} ({config.kb_id})")
-    say(f"  durable: {'  •  '.join(durable)}")
-    say(f"  pending: {plural(counts['proposal'], 'proposal')}")
-    say(f"  audit:   {plural(events, 'event')}  •  index: {'present' if indexed else 'missing'}")
+    if found["kb_id"]:
+        say(f"  kb:      {found['kb_name'] or kb.name} ({found['kb_id']})")
+    say("  durable: " + "  •  ".join(f"{found[name]} {name}" for name in durable))
+    say(f"  pending: {found['pending_proposals']} proposals")
+    say(f"  audit:   {found['audit_events']} events  •  index: {index}")
 
 
 @click.command()

@@ -1,13 +1,14 @@
 """A reviewer's edit of a proposal. It is made and approved in one step, never stored apart."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 from vouch_core.errors import Refused
-from vouch_core.kb import payloads
+from vouch_core.kb import pagekinds, payloads
+from vouch_core.kb.config import Config
 from vouch_core.kb.draft import Draft
 from vouch_core.kb.layout import slug
-from vouch_core.kb.records import Evidence, Proposal
+from vouch_core.kb.records import CLAIM_TYPES, EntityType, Evidence, Proposal, RelationType
 
 EDITABLE = {
     "claim": ("text", "type", "tags", "confidence"),
@@ -15,6 +16,7 @@ EDITABLE = {
     "entity": ("name", "type", "description"),
     "relation": ("relation", "confidence"),
 }
+_LONG = ("text", "body", "description")
 
 
 def amended(draft: Draft, proposal: Proposal, edit: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -39,6 +41,68 @@ def amended(draft: Draft, proposal: Proposal, edit: Mapping[str, Any]) -> Mappin
     }
     draft.log(f"proposal.{kind}.amend", [proposal.id], payloads.masked(record))
     return after
+
+
+def choices(config: Config, proposal: Proposal) -> dict[str, tuple[str, ...]]:
+    """The values allowed in the field that has a fixed set of them."""
+    return {
+        "claim": {"type": CLAIM_TYPES},
+        "page": {"type": tuple(pagekinds.declared(config))},
+        "entity": {"type": get_args(EntityType)},
+        "relation": {"relation": get_args(RelationType)},
+    }.get(proposal.kind, {})
+
+
+def as_texts(proposal: Proposal, edit: Mapping[str, Any]) -> dict[str, str]:
+    """The editable fields as a person would type them, with an earlier `edit` applied."""
+    if proposal.kind not in EDITABLE:
+        raise Refused("a deletion cannot be edited")
+    values = {**proposal.payload, **edit}
+    return {name: _as_text(values.get(name)) for name in EDITABLE[proposal.kind]}
+
+
+def from_texts(proposal: Proposal, texts: Mapping[str, str]) -> dict[str, Any]:
+    """The edit that `texts` make: only the fields that differ."""
+    before = as_texts(proposal, {})
+    changed = {name: text for name, text in texts.items() if text.strip() != before[name].strip()}
+    return {name: _from_text(name, text) for name, text in changed.items()}
+
+
+def as_document(proposal: Proposal, edit: Mapping[str, Any]) -> str:
+    """For an editor: `field: value` lines, a blank line, then the long text."""
+    texts = as_texts(proposal, edit)
+    long = "".join(texts.pop(name) for name in _LONG if name in texts)
+    header = "".join(f"{name}: {' '.join(text.split())}\n" for name, text in texts.items())
+    return f"{header}\n{long.rstrip()}\n"
+
+
+def from_document(proposal: Proposal, document: str) -> dict[str, Any]:
+    header, _, long = document.replace("\r\n", "\n").partition("\n\n")
+    editable = EDITABLE[proposal.kind]
+    texts = {name: long for name in _LONG if name in editable}
+    for line in header.splitlines():
+        name, _, text = line.partition(":")
+        if name.strip().lower() not in set(editable) - set(_LONG):
+            raise Refused(f"{line[:40]!r} is not a field; a blank line must come before the text")
+        texts[name.strip().lower()] = text
+    return from_texts(proposal, texts)
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return "" if value is None else str(value)
+
+
+def _from_text(name: str, text: str) -> object:
+    if name == "tags":
+        return [tag.strip() for tag in text.split(",") if tag.strip()]
+    if name != "confidence":
+        return text if name == "body" else text.strip()
+    try:
+        return float(text)
+    except ValueError:
+        raise Refused(f"confidence must be a number from 0 to 1, not {text.strip()!r}") from None
 
 
 def _still_cited(draft: Draft, cited: str, text: str) -> str:

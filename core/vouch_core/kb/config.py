@@ -23,6 +23,7 @@ class Config(NamedTuple):
     dedup_window_seconds: float = 60
     recall_enabled: bool = True
     max_chars: int = 12000
+    retrieval_backend: str = "auto"
     recency_enabled: bool = False
     half_life_days: float = 90
     project: str | None = None
@@ -63,6 +64,7 @@ _KEYS = {
     "dedup_window_seconds": "capture.dedup_window_seconds",
     "recall_enabled": "recall.enabled",
     "max_chars": "recall.max_chars",
+    "retrieval_backend": "retrieval.backend",
     "recency_enabled": "retrieval.recency.enabled",
     "half_life_days": "retrieval.recency.half_life_days",
     "project": "retrieval.scope.project",

@@ -20,6 +20,10 @@ R = TypeVar("R", bound=Record)
 _REFERRING_KINDS: tuple[Kind, ...] = ("claim", "page", "entity", "relation")
 
 
+class Overtaken(Refused):
+    """The record is no longer what the person saw."""
+
+
 class Draft:
     """Rules read and change a draft; `batch.writing` commits it as one transaction."""
 
@@ -64,7 +68,7 @@ class Draft:
 
     def check_unchanged(self, ref: Ref, seen: str | None) -> None:
         if seen and getattr(self.stored(ref), "digest", None) != seen:
-            raise Refused(f"{ref} changed on disk after it was shown; look at it again")
+            raise Overtaken(f"{ref} changed on disk after it was shown; look at it again")
 
     def exists(self, kind: Kind, record_id: str) -> bool:
         ref = Ref(kind, record_id)

@@ -21,7 +21,7 @@ from vouch_core.errors import Refused
 from vouch_core.kb import amend, lifecycle, pagekinds, payloads
 from vouch_core.kb.batch import Effect
 from vouch_core.kb.citations import open_citation
-from vouch_core.kb.draft import Draft
+from vouch_core.kb.draft import Draft, Overtaken
 from vouch_core.kb.propose import propose_edges
 from vouch_core.kb.records import Claim, Decision, Page, Proposal, Record, to_dict
 from vouch_core.staging import Step
@@ -101,7 +101,7 @@ def close(draft: Draft, proposal: Proposal, status: str, reason: str | None, **m
 
 def _pending(draft: Draft, step: Step) -> Proposal:
     if decision := draft.get(Decision, step.target):
-        raise Refused(f"already {decision.status} by {decision.decided_by}, not pending")
+        raise Overtaken(f"already {decision.status} by {decision.decided_by}, not pending")
     proposal = draft.require(Proposal, step.target, step.seen)
     if proposal.status != "pending":
         raise Refused(f"already {proposal.status}, not pending")

@@ -16,7 +16,7 @@ from vouch_core.storage.cache import Cache
 Progress = Callable[[Kind, int, int], None]
 """Called with the kind being read, the files done and the files to do."""
 
-_NAME = "kb-1"
+_NAME = "kb-2"
 # Whole documents have their own table, so that a scan of `records` stays narrow.
 _SCHEMA = """
 CREATE TABLE records(

@@ -29,6 +29,12 @@ class Waiting(NamedTuple):
     digest: str
 
 
+class Words(NamedTuple):
+    body: str = ""
+    tags: str = ""
+    confidence: float | None = None
+
+
 def counts(kb: KnowledgeBase) -> dict[Kind, int]:
     """Readable records of each counted kind. Only pending proposals count."""
     found = dict(kb.select("SELECT kind, count(*) FROM records GROUP BY kind", kinds=COUNTED))
@@ -36,10 +42,41 @@ def counts(kb: KnowledgeBase) -> dict[Kind, int]:
     return {kind: found.get(kind, 0) for kind in COUNTED}
 
 
-def queue(kb: KnowledgeBase) -> list[Waiting]:
+def status(kb: KnowledgeBase) -> dict[str, Any]:
+    """The counts and the store's identity, under vouch's names."""
+    names = {"entity": "entities", "evidence": "evidence", "proposal": "pending_proposals"}
+    config = kb.config
+    return {
+        "kb_dir": str(kb.root),
+        "kb_id": config.kb_id,
+        "kb_name": config.kb_name,
+        **{names.get(kind, f"{kind}s"): count for kind, count in counts(kb).items()},
+        "audit_events": count_events(kb),
+        "index_present": (kb.root / "state.db").exists(),
+    }
+
+
+def queue(kb: KnowledgeBase, *, check: bool = True) -> list[Waiting]:
+    """The pending proposals, by id. Without `check`, as of the last refresh."""
     columns = "id, type, title, proposer, session, created, digest"
     sql = f"SELECT {columns} FROM records WHERE {_PENDING} ORDER BY id"
-    return list(map(Waiting._make, kb.select(sql, kinds=["proposal"])))
+    return list(map(Waiting._make, kb.select(sql, kinds=["proposal"] if check else [])))
+
+
+def queue_state(kb: KnowledgeBase) -> tuple[int, int]:
+    """How many wait as of the last refresh, and a number that changes when any of them does."""
+    sql = f"SELECT count(*), group_concat(digest) FROM records WHERE {_PENDING}"
+    ((count, digests),) = kb.select(sql, kinds=())
+    return count, hash(digests)
+
+
+def queue_words(kb: KnowledgeBase) -> dict[str, Words]:
+    """What else a filter looks at, by proposal id, as of the last refresh."""
+    sql = (
+        "SELECT id, body || ' ' || search.tags, records.tags, confidence"
+        f" FROM records CROSS JOIN search ON search.rowid = records.rowid WHERE {_PENDING}"
+    )
+    return {found: Words(*words) for found, *words in kb.select(sql, kinds=())}
 
 
 def queue_as_json(kb: KnowledgeBase) -> list[str]:

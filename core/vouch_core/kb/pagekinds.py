@@ -13,6 +13,10 @@ BUILT_IN = (
 )
 
 
+def declared(config: Config) -> list[str]:
+    return sorted({*BUILT_IN, *config.page_kinds})
+
+
 def is_protected(config: Config, kind: str) -> bool:
     """Whether a page of this kind always needs a reviewer other than its proposer."""
     return bool(_rules(config, kind).get("protected"))
@@ -29,12 +33,12 @@ def _rules(config: Config, kind: str) -> Mapping[str, Any]:
 
 
 def _lineage(config: Config, kind: str) -> list[Mapping[str, Any]]:
-    declared = sorted({*BUILT_IN, *config.page_kinds})
+    known = declared(config)
     own = _rules(config, kind)
     parent = own.get("extends")
     for name in filter(None, (kind or "?", parent)):
-        if name not in declared:
-            raise Refused(f"unknown page kind {name!r:.60} (declared: {', '.join(declared)})")
+        if name not in known:
+            raise Refused(f"unknown page kind {name!r:.60} (declared: {', '.join(known)})")
     if not parent:
         return [own]
     if _rules(config, parent).get("extends"):

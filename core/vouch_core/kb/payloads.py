@@ -10,7 +10,7 @@ from vouch_core.errors import BadFile, NotFound, Refused
 from vouch_core.kb import pagekinds
 from vouch_core.kb.draft import Draft
 from vouch_core.kb.layout import NODE_KINDS, Kind, Ref, numbered, path_of, slug
-from vouch_core.kb.records import TYPES, Claim, Entity, Page, Record, Relation, from_dict
+from vouch_core.kb.records import TYPES, Claim, Entity, Page, Record, Relation, from_dict, to_dict
 from vouch_core.kb.validation import Invalid, validate
 
 R = TypeVar("R", bound=Record)
@@ -51,9 +51,13 @@ def build(kind: Kind, payload: Mapping[str, Any], now: str) -> Record:
         raise Invalid(f"invalid {kind}: {error}") from None
     record: Record = from_dict(TYPES[kind], data)
     path_of(*record.ref)
-    if not record.headline.strip():
-        raise Invalid(f"invalid {kind}: its {FIELDS[kind][1]} is empty")
     return record
+
+
+def of(record: Record) -> dict[str, Any]:
+    """The payload that would propose `record`."""
+    data = to_dict(record)
+    return {name: data[name] for name in FIELDS.get(record.KIND, data)}
 
 
 def check_references(draft: Draft, record: Record) -> None:

@@ -185,8 +185,7 @@ def _completed(draft: Draft, kind: Kind, payload: Mapping[str, Any]) -> dict[str
     if kind != "page":
         # A free id lets vouch approve it too. Whether a page replaces one is the reviewer's call.
         record, _ = payloads.find_place(draft, record)
-    data = to_dict(record)
-    complete = {name: data[name] for name in payloads.FIELDS[kind]}
+    complete = payloads.of(record)
     if "scope" in complete:
-        complete["scope"] = {key: value for key, value in data["scope"].items() if value}
+        complete["scope"] = {key: value for key, value in complete["scope"].items() if value}
     return complete

@@ -16,7 +16,9 @@ from pydantic_core import core_schema as schema
 
 from vouch_core import clock
 from vouch_core.errors import Refused
-from vouch_core.kb.records import STORED_FIELDS, Claim, Scope, Time, to_dict
+from vouch_core.kb.records import STORED_FIELDS, Claim, Entity, Page, Scope, Time, to_dict
+
+_PLAINER = {"too_short": "needs an entry", "string_pattern_mismatch": "needs some text"}
 
 
 class Invalid(Refused):
@@ -65,7 +67,7 @@ def _first_fault(error: ValidationError) -> str:
     if fault["type"] == "missing":
         return f"`{place}` is missing"
     message = fault["msg"].replace("Input should", "should").removeprefix("Value error, ")
-    message = {"too_short": "needs at least one entry"}.get(fault["type"], message)
+    message = _PLAINER.get(fault["type"], message)
     return f"{f'`{place}` ' if place else ''}{message}, not {fault['input']!r:.60}"
 
 
@@ -107,6 +109,8 @@ def _record_schema(shape: type[Any]) -> schema.CoreSchema:
             wanted = schema.float_schema(ge=0, le=1, allow_inf_nan=False)
         elif shape is Claim and item.name == "evidence":
             wanted = schema.list_schema(schema.str_schema(), min_length=1)
+        elif (shape, item.name) in ((Claim, "text"), (Page, "title"), (Entity, "name")):
+            wanted = schema.str_schema(pattern=r"\S")
         default = item.default if item.default_factory is MISSING else item.default_factory()
         if default is not MISSING:
             default = to_dict(default) if isinstance(default, Scope) else default
