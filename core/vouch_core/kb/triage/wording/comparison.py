@@ -61,6 +61,11 @@ def _weight(terms: list[Term]) -> float:
     return sum([term.weight for term in terms])
 
 
+def _unshared_weight(terms: list[Term], shared_clauses: set[int]) -> float:
+    """A clause of its own, such as an added reason, says little about the rest."""
+    return sum([term.weight * (1 if term.clause in shared_clauses else 0.35) for term in terms])
+
+
 def _quote(terms: list[Term]) -> str:
     return " ".join(term.word for term in terms[:6])
 
@@ -201,10 +206,17 @@ class _Comparison:
 
     def _closeness(self) -> float:
         """The share of the two texts that is common, or 0 if it is too little."""
-        less, more = sorted((_weight(self.new), _weight(self.old)))
+        new = _unshared_weight(self.new, {pair.new.clause for pair in self.pairs})
+        old = _unshared_weight(self.old, {pair.old.clause for pair in self.pairs})
+        less, more = sorted((new, old))
         both = any(map(_is_topic, self.new)) and any(map(_is_topic, self.old))
         shared = self.shared + 0.6 * min(len(self.changes), 2)
-        if shared < 0.7 + (1.5 if both else 0.8) * less + 0.55 * (more - less):
+        unpaired = len(self.new) + len(self.old) + sum(map(len, self.repeats))
+        if unpaired > 1.5 * (len(self.pairs) + len(self.changes)) and less:
+            return 0
+        # One word more is a way of speaking; each further one is another thing said.
+        extra = 0.55 * (more - less) + 0.65 * max(0, more - less - 1.3)
+        if shared < 0.7 + (1.9 if both else 0.8) * less + extra:
             return 0
         return shared / (shared + (less + more) / 2 + 0.4 * len(self.changes))
 
@@ -315,24 +327,19 @@ class _Comparison:
         return ""
 
     def _replacement(self) -> str:
-        """A noun in the very place of another that seemed to carry no weight."""
+        """A word in the very place of another, where one of the two seemed to carry no weight."""
         new, old = self.statements
+        leftovers = self.new + self.old
         for one in self.new + self.repeats[0]:
             for other in self.old + self.repeats[1]:
-                named = any(
-                    term.kind >= Kind.QUALITY and term in self.new + self.old
-                    for term in (one, other)
-                )
                 place = _neighbours(one, new)
-                light = one.kind == other.kind == Kind.LIGHT and one.key != other.key
-                if light and one.lead in _VALUE_LEADS and place == _neighbours(other, old):
-                    return f"{other.word} → {one.word}"
-                named |= one.sense.negates and other.sense.negates and not one.lead
+                if one.key == other.key or place != _neighbours(other, old):
+                    continue
+                kinds = [term.kind for term in (one, other) if term in leftovers]
                 if (
-                    named
-                    and all(place)
-                    and (one.lead or one.sense.negates)
-                    and place == _neighbours(other, old)
+                    (kinds and max(kinds) >= (Kind.QUALITY if all(place) else Kind.NOUN))
+                    or (one.kind == other.kind == Kind.LIGHT and one.lead in _VALUE_LEADS)
+                    or (one.sense.negates and other.sense.negates and all(place))
                 ):
                     return f"{other.word} → {one.word}"
         return ""
@@ -343,6 +350,8 @@ class _Comparison:
         lost = [term for term in self.old if _is_value(term)]
         if any("only" in term.key for term in added):
             lost = [term for term in self.old if term.sense.family]
+        if any(term.kind == Kind.NOUN for term in added):
+            lost = lost or [term for term in self.old if term.kind == Kind.NOUN]
         if added and lost:
             return f"{_quote(lost)} → {_quote(added)}"
         new, old = (statement.words for statement in self.statements)

@@ -75,7 +75,7 @@ class Statement(NamedTuple):
 
 
 def normalise(text: str) -> str:
-    text = text[:MAX_CHARACTERS]
+    text = text[:MAX_CHARACTERS].replace("```", "`").replace("``", "`")
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-")
         text = "".join(letter for letter in text if unicodedata.category(letter) != "Cf")
