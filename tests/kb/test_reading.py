@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -153,6 +154,22 @@ def test_a_damaged_cache_changes_no_answer(store, cli, damage, isolated_user):
     if damage == "unwritable":
         path.parent.write_text("a file where the folder should be")
     assert cli("pending").stdout == expected
+
+
+@pytest.mark.parametrize("replaced_by_a_file", [False, True])
+def test_threads_agree_after_the_cache_is_deleted_under_them(store, replaced_by_a_file):
+    def count():
+        return store.kb.select("SELECT count(*) FROM records WHERE kind = 'claim'", kinds=())[0][0]
+
+    store.kb.refresh("claim")
+    shutil.rmtree(store.kb.index.cache.path.parent)
+    if replaced_by_a_file:
+        store.kb.index.cache.path.parent.write_text("")
+    with ThreadPoolExecutor(1) as other_thread:
+        assert other_thread.submit(count).result() == 1
+        store.claim("One more.")
+        store.kb.refresh("claim")
+        assert other_thread.submit(count).result() == 2
 
 
 def test_reading_writes_nothing_in_a_fresh_clone(store, cli, git, tmp_path):

@@ -6,13 +6,14 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from vouch_core.errors import BadFile
 from vouch_core.kb.config import CONFIG_NAME, Config, read_settings
 from vouch_core.kb.layout import PLACES, Kind
 from vouch_core.storage.cache import Cache
 
+T = TypeVar("T")
 Progress = Callable[[Kind, int, int], None]
 """Called with the kind being read, the files done and the files to do."""
 
@@ -54,6 +55,7 @@ class Index:
     def __init__(self, root: Path) -> None:
         self._root = root
         self.cache = Cache(root, _NAME, _SCHEMA)
+        self._checked: set[Kind] = set()
 
     def refresh(self, kinds: Iterable[Kind], progress: Progress | None = None) -> bool:
         """Bring `kinds` up to date with the files, and say whether anything had changed."""
@@ -62,14 +64,20 @@ class Index:
 
     def select(self, sql: str, parameters: Any, kinds: Iterable[Kind]) -> list[Any]:
         """Rows of a query over `kinds` as they are on disk now."""
+        return self.query(lambda db: db.execute(sql, parameters).fetchall(), kinds)
+
+    def query(self, work: Callable[[sqlite3.Connection], T], kinds: Iterable[Kind] = ()) -> T:
+        """Run `work` on the tables: `kinds` as they are on disk now, others as last checked."""
         wanted = tuple(kinds)
 
-        def query() -> list[Any]:
-            for kind in wanted:
+        def attempt() -> T:
+            # A database that was damaged or deleted since starts empty, and is filled again.
+            lost = self._checked - self.cache.synced_keys()
+            for kind in (*wanted, *lost.difference(wanted)):
                 self._sync(kind, None)
-            return self.cache.db.execute(sql, parameters).fetchall()
+            return work(self.cache.db)
 
-        return self.cache.heal(query)
+        return self.cache.heal(attempt)
 
     def problems(self, kinds: Iterable[Kind]) -> list[Problem]:
         """Unreadable files, as of the last refresh."""
@@ -100,7 +108,9 @@ class Index:
             raise BadFile(self._root, "the knowledge base is gone")
         folder, ending = PLACES[kind]
         update = partial(self._update, kind, progress)
-        return self.cache.sync(kind, self._root / folder, ending, update)
+        changed = self.cache.sync(kind, self._root / folder, ending, update)
+        self._checked = self._checked | {kind}
+        return changed
 
     def _update(
         self,

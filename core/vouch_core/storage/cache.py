@@ -76,6 +76,8 @@ class Cache:
         self._schema = _SCHEMA + schema
         self._local = threading.local()
         self._generation = 0
+        self._inode = 0
+        self._memory: tuple[str, sqlite3.Connection] | None = None
         self.path = userdirs.cache_dir() / f"{userdirs.key_for(owner)}-{name}.db"
 
     @property
@@ -94,13 +96,12 @@ class Cache:
             except sqlite3.DatabaseError:
                 self.discard()
                 if in_memory:
-                    self._local.db = self._connect(":memory:")
-                    self._local.generation = self._generation
+                    self._move_to_memory()
         return work()
 
     def discard(self) -> None:
         _remove(self.path)
-        self._generation += 1
+        self._inode, self._memory, self._generation = 0, None, self._generation + 1
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -117,6 +118,9 @@ class Cache:
         update: Callable[[sqlite3.Connection, list[str], list[str]], None],
     ) -> bool:
         """Call `update(db, changed, removed)` with the names that differ since the last sync."""
+        if self._inode and self._inode != (stamp_of(self.path) or _UNTRUSTED)[3]:
+            # The file was deleted or replaced, and every thread must move to the new one.
+            self._inode, self._generation = 0, self._generation + 1
         started = time.time_ns()
         found = scan(folder, suffix)
         stored = self._stored(key)
@@ -137,18 +141,32 @@ class Cache:
             db.execute("REPLACE INTO folders VALUES (?, ?)", (key, marshal.dumps(found, 2)))
         return bool(changed or removed)
 
+    def synced_keys(self) -> set[str]:
+        return {key for (key,) in self.db.execute("SELECT key FROM folders")}
+
     def _stored(self, key: str) -> bytes | None:
         row = self.db.execute("SELECT stamps FROM folders WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
 
     def _open(self) -> sqlite3.Connection:
+        if self._memory:
+            return _connect(self._memory[0])
         try:
             if not self.path.exists():
                 self._create()
-            return self._connect(str(self.path))
+            self._inode = self._inode or self.path.stat().st_ino
+            return _connect(self.path.absolute().as_uri())
         except (OSError, sqlite3.OperationalError):
-            # With no writable cache directory every command still works, only slower.
-            return self._connect(":memory:")
+            return _connect(self._move_to_memory())
+
+    def _move_to_memory(self) -> str:
+        """With a full disk or no cache directory every command still works, only slower."""
+        address = f"file:/{os.urandom(8).hex()}?vfs=memdb"
+        # All threads share this database, for as long as one connection holds it open.
+        holder = _connect(address)
+        holder.executescript(self._schema)
+        self._inode, self._memory, self._generation = 0, (address, holder), self._generation + 1
+        return address
 
     def _create(self) -> None:
         """Build the database aside and link it in, so that no process sees it half made."""
@@ -167,12 +185,13 @@ class Cache:
         finally:
             scratch.unlink(missing_ok=True)
 
-    def _connect(self, target: str) -> sqlite3.Connection:
-        db = sqlite3.connect(target, timeout=300, isolation_level=None, check_same_thread=False)
-        db.executescript("PRAGMA synchronous=NORMAL; PRAGMA secure_delete=FAST;")
-        if target == ":memory:":
-            db.executescript(self._schema)
-        return db
+
+def _connect(address: str) -> sqlite3.Connection:
+    db = sqlite3.connect(
+        address, uri=True, timeout=300, isolation_level=None, check_same_thread=False
+    )
+    db.executescript("PRAGMA synchronous=NORMAL; PRAGMA secure_delete=FAST;")
+    return db
 
 
 def _unpack(stamps: bytes | None) -> dict[str, Any]:
