@@ -52,6 +52,11 @@ def test_without_a_knowledge_base_hooks_do_nothing(project, cli):
     cli("status", code=2)
 
 
+def test_a_hook_prints_utf_8_in_any_locale(store, cli):
+    store.claim("Café → 馆.")
+    assert "Café → 馆." in cli("recall", input="", PYTHONIOENCODING="ascii").stdout
+
+
 def test_observe_imports_nothing_heavy(session):
     session.run("warm")
     done = subprocess.run(
@@ -161,8 +166,9 @@ def test_a_kill_at_any_write_leaves_the_session_filed_once(store):
             finally:
                 os._exit(1)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        session.run(f"{step}.3")
         session.end()
-        expected = [f"Ran: {done}.{n}" for done in range(1, step + 1) for n in range(3)]
+        expected = [f"Ran: {done}.{n}" for done in range(1, step + 1) for n in range(4)]
         assert sorted(captured(store)) == sorted(expected)
         assert not session.buffer.exists()
         if status != 9:

@@ -37,7 +37,7 @@ def observe(event: HookEvent) -> str:
     checkout, given = checkout_of(project, cwd), event.fields.get("tool_input")
     if path := path_given(given):
         given = {"file_path": relative(path[:4096], checkout, cwd)}
-    failed = event.text("hook_event_name") == "PostToolUseFailure"
+    failed = event.text("hook_event_name") == "PostToolUseFailure" or bool(event.text("error"))
     error = "Interrupted" if event.fields.get("is_interrupt") is True else event.text("error")
     observation = Observation.of_call(
         tool,
@@ -64,8 +64,8 @@ def name_of(session_id: str) -> str:
     return "session-" + hashlib.sha256(session_id.encode(errors="replace")).hexdigest()[:32]
 
 
-def lock(root: str, name: str, *, create: bool = False) -> int:
-    """Open the buffer for reading and appending, locked until the descriptor is closed.
+def lock(root: str, name: str) -> int:
+    """Open or create the buffer, locked until the descriptor is closed.
 
     A holder that hangs is not waited for: an append is whole even without the lock.
     """
@@ -73,7 +73,7 @@ def lock(root: str, name: str, *, create: bool = False) -> int:
     path = f"{folder}/{name}{ENDING}"
     if os.path.islink(folder) or os.path.islink(path):
         raise BadFile(path, "a link is not followed here; remove it")
-    flags = os.O_RDWR | os.O_APPEND | os.O_NOFOLLOW | os.O_NONBLOCK | (os.O_CREAT * create)
+    flags = os.O_RDWR | os.O_APPEND | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CREAT
     deadline = time.monotonic() + _LOCK_WAIT_SECONDS
     while True:
         descriptor = os.open(path, flags, 0o600)
@@ -108,7 +108,7 @@ def _append(
     root: str, name: str, new: Observation, window: float, whereabouts: dict[str, str]
 ) -> None:
     os.makedirs(f"{root}/{FOLDER}", exist_ok=True)
-    with open(lock(root, name, create=True), "ab", buffering=0) as file:
+    with open(lock(root, name), "ab", buffering=0) as file:
         size = os.fstat(file.fileno()).st_size
         tail = os.pread(file.fileno(), _TAIL_BYTES, max(0, size - _TAIL_BYTES))
         if not tail:
@@ -168,8 +168,11 @@ def _parse_settings(root: str, config: str) -> tuple[bool, float]:
         settings = kb.config
         window = float(settings.dedup_window_seconds)
         memo = {"config": config, "enabled": settings.capture_enabled, "window": window}
-        private_folder(kb.root)
-        write_atomically(kb.root / _MEMO, json.dumps({"version": _MEMO_VERSION} | memo).encode())
+        if _small_file(f"{root}/config.yaml") == config:  # Unless it changed as it was parsed.
+            private_folder(kb.root)
+            write_atomically(
+                kb.root / _MEMO, json.dumps(memo | {"version": _MEMO_VERSION}).encode()
+            )
     except (BadFile, OSError) as error:
         warnings.warn(explain(error), VouchWarning, stacklevel=2)
     return settings.capture_enabled, settings.dedup_window_seconds

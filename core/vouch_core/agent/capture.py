@@ -1,5 +1,6 @@
 """Turn a session's buffer into one pending page. Nothing here approves anything."""
 
+import hashlib
 import json
 import os
 import time
@@ -19,6 +20,7 @@ from vouch_core.agent.transcript import first_prompt
 from vouch_core.errors import BadFile, VouchError, VouchWarning, explain
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.storage.files import MIB, inside, read_bytes
+from vouch_core.text import plural
 
 # Most session starts have nothing to file, so what writes records is imported on use.
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ IDLE_SECONDS = 3600.0
 MAX_BUFFER_BYTES = 64 * MIB
 # Past this length, a resumed session starts a second page.
 _LONGEST_PAGE = 200_000
+_RECEIPTS = ".tui/filed"
 
 
 class Buffered(NamedTuple):
@@ -94,34 +97,45 @@ def finalize_all(
 def close(
     kb: KnowledgeBase, name: str, transcript_path: str = "", *, ended: float | None = None
 ) -> Closed:
-    """File the buffer `name` and remove it, in one transaction."""
-    place = f"{buffer.FOLDER}/{name}{buffer.ENDING}"
+    """File the buffer `name`, then remove it.
+
+    The page is written together with a receipt for the bytes that it covers. So after a kill in
+    between, they are not filed again, even if the session has gone on adding to the buffer.
+    """
     if not kb.config.capture_enabled:
         return Closed(0, skipped="capture-disabled")
-    nothing = Closed(0, skipped="no-observations")
-    if not os.path.lexists(path := inside(kb.root, place)):
-        return nothing
+    path = inside(kb.root, f"{buffer.FOLDER}/{name}{buffer.ENDING}")
+    if not os.path.lexists(path):
+        return Closed(0, skipped="no-observations")
     from vouch_core.kb.batch import writing
 
     # Whatever may be slow comes before the locks, which other sessions wait for.
-    early = _read(path)
+    early = _parse(_content(path))
     checkout = checkout_of(str(kb.project_dir), early.worktree)
     started = min((call.ts for call in early.observations), default=time.time())
     changes = git.changes(Path(checkout), started, ended)
     prompt = first_prompt(transcript_path or early.transcript_path)
     kb.refresh("proposal")
 
-    with ExitStack() as until_committed, writing(kb, CAPTURER) as draft:
-        if not os.path.lexists(path):
-            return nothing
-        until_committed.callback(os.close, buffer.lock(str(kb.root), name))
-        held = _read(path)
-        calls = [_with_relative_paths(call, checkout) for call in held.observations]
-        summary = Summary(name, kb.name, calls, prompt, changes, held.torn_lines)
-        proposal = _file(draft, summary, draft.config.min_observations) if calls else None
-        if held.torn_lines and not proposal:
-            raise BadFile(path, f"{held.torn_lines} of its lines are unreadable; mend or remove it")
-        draft.write_file(place, None)
+    receipt = f"{_RECEIPTS}/{name}.json"
+    with ExitStack() as until_removed:
+        with writing(kb, CAPTURER) as draft:
+            until_removed.callback(os.close, buffer.lock(str(kb.root), name))
+            content = _content(path)
+            held = _parse(_not_yet_filed(content, inside(kb.root, receipt)))
+            calls = [_with_relative_paths(call, checkout) for call in held.observations]
+            summary = Summary(name, kb.name, calls, prompt, changes, held.torn_lines)
+            proposal = _file(draft, summary, draft.config.min_observations) if calls else None
+            if proposal:
+                draft.write_file(receipt, json.dumps(_receipt_for(content)).encode())
+            elif held.torn_lines:
+                raise BadFile(
+                    path, f"{plural(held.torn_lines, 'unreadable line')}; mend or remove it"
+                )
+        # vouch's hook appends without the lock.
+        if path.stat().st_size == len(content):
+            path.unlink()
+            (kb.root / receipt).unlink(missing_ok=True)
     return Closed(len(calls), proposal.id) if proposal else Closed(len(calls), skipped="below-min")
 
 
@@ -179,13 +193,27 @@ def _pending_page(draft: "Draft", session: str) -> "Proposal | None":
     return found if isinstance(body, str) and len(body) < _LONGEST_PAGE else None
 
 
-def _read(path: Path) -> Buffered:
+def _content(path: Path) -> bytes:
     try:
-        content = read_bytes(path, MAX_BUFFER_BYTES)
-    except BadFile:
-        if os.path.lexists(path):
-            raise
-        content = b""  # Another process has just filed it.
+        return read_bytes(path, MAX_BUFFER_BYTES)
+    except BadFile as error:
+        if isinstance(error.__cause__, FileNotFoundError):
+            return b""
+        raise
+
+
+def _receipt_for(content: bytes) -> dict[str, object]:
+    return {"version": 1, "size": len(content), "sha256": hashlib.sha256(content).hexdigest()}
+
+
+def _not_yet_filed(content: bytes, receipt_file: Path) -> bytes:
+    match buffer.parse(_content(receipt_file)):
+        case {"size": int(size)} as receipt if receipt == _receipt_for(content[:size]):
+            return content[size:]
+    return content
+
+
+def _parse(content: bytes) -> Buffered:
     lines = [buffer.parse(line) for line in content.splitlines() if line.strip()]
     readable = list(filter(None, map(Observation.of_line, lines)))
     once: dict[object, Observation] = {}
@@ -198,7 +226,10 @@ def _read(path: Path) -> Buffered:
 
 def _with_relative_paths(call: Observation, checkout: str) -> Observation:
     """vouch's hook keeps a file's absolute path, and only its last part in the summary."""
-    if len(call.files) != 1 or not os.path.isabs(call.files[0]) or call.error is not None:
+    if len(call.files) != 1 or not os.path.isabs(call.files[0]) or call.files[0] in call.summary:
         return call
-    path, verb = relative(call.files[0], checkout), call.summary.partition(" ")[0]
-    return Observation(call.tool, f"{verb} {path}", call.ts, (path,), tool_use_id=call.tool_use_id)
+    path = relative(call.files[0], checkout)
+    summary = call.summary.rstrip().removesuffix(os.path.basename(path)).strip()
+    return Observation(
+        call.tool, f"{summary} {path}", call.ts, (path,), tool_use_id=call.tool_use_id
+    )

@@ -2,7 +2,7 @@
 
 import os
 
-from vouch_core.kb.discovery import main_worktree as main_worktree
+from vouch_core.kb.discovery import main_worktree
 
 
 def checkout_of(project: str, cwd: str) -> str:

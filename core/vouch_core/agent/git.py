@@ -43,13 +43,14 @@ def changes(checkout: Path, started: float, ended: float | None = None) -> list[
     return [change for change in found if ended is None or written(change) <= ended + 1]
 
 
-def is_tracked(path: Path, project: Path) -> bool:
+def is_tracked(project: Path, name: str) -> bool:
     """Whether git tracks the file, or anything in the folder."""
-    return bool(_ask(project, "--literal-pathspecs", "ls-files", "--", str(path), strict=True))
+    return bool(_ask(project, "ls-files", "--", name, strict=True))
 
 
-def is_ignored(path: Path, project: Path) -> bool:
-    return bool(_ask(project, "check-ignore", "--", str(path), strict=True))
+def is_ignored(file: Path) -> bool:
+    # Asked in its own folder, which may belong to a submodule.
+    return file.exists() and bool(_ask(file.parent, "check-ignore", f"./{file.name}", strict=True))
 
 
 def exclusion(project: Path, name: str) -> tuple[Path, str] | None:
@@ -64,7 +65,7 @@ def exclusion(project: Path, name: str) -> tuple[Path, str] | None:
 
 def exclude(project: Path, name: str) -> None:
     """Keep `project / name` out of commits, without changing any file that is committed."""
-    if is_tracked(project / name, project):
+    if is_tracked(project, name):
         raise Refused(f"git tracks {project / name}, so it cannot be kept out of commits")
     if wanted := exclusion(project, name):
         file, rule = wanted
@@ -90,12 +91,16 @@ def _diff(checkout: Path) -> Iterator[Change]:
 
 
 def _ask(folder: Path, *arguments: str, strict: bool = False) -> str | None:
-    """git's answer, or None if it refuses. `strict` waits for as long as that takes."""
+    """git's answer, or None if it refuses.
+
+    `strict` is for safety checks: it waits, and raises if a repository is there but unusable.
+    """
     try:
         done = subprocess.run(
             ["git", "--no-optional-locks", "-C", folder, *arguments],
             stdin=subprocess.DEVNULL,
             capture_output=True,
+            env=os.environ | {"LC_ALL": "C"},
             timeout=None if strict else _TIMEOUT_SECONDS,
         )
     except FileNotFoundError:
@@ -103,4 +108,7 @@ def _ask(folder: Path, *arguments: str, strict: bool = False) -> str | None:
     except subprocess.TimeoutExpired:
         warnings.warn(f"git {arguments[0]} took too long in {folder}", VouchWarning, stacklevel=2)
         return None
+    if strict and done.returncode > 1 and b"not a git repository" not in done.stderr:
+        cause = os.fsdecode(done.stderr).partition("\n")[0]
+        raise Refused(f"git cannot say what it would commit in {folder}: {cause}")
     return None if done.returncode else os.fsdecode(done.stdout)

@@ -64,9 +64,12 @@ class Wiring:
             raise Refused(f"{places.shared} applies to every project; run this inside one project")
         self._files = {path: SettingsFile(path) for path in places}
         self._target = places.personal if local else places.shared
-        own = (places.shared, places.personal, places.shared_servers)
-        self._changeable = [p for p in own if not (local and git.is_tracked(p, self.project))]
-        self._excluded: list[str] = []
+        self._changeable = [
+            path
+            for path in (places.shared, places.personal, places.shared_servers)
+            if not (local and git.is_tracked(self.project, str(path.relative_to(self.project))))
+        ]
+        self._excluded: list[tuple[Path, str]] = []
         self._creates_store = False
         beside_python = Path(sys.executable).with_name(PROGRAM)
         whole_path = local and not shutil.which(PROGRAM) and beside_python.exists()
@@ -97,8 +100,8 @@ class Wiring:
         changed = sorted({edit.file for edit in self.edits} & self._files.keys())
         for path in set(changed) - {self._places.user_state}:
             inside(self.project, str(path.relative_to(self.project)))
-        for name in self._excluded:
-            git.exclude(self.project, name)
+        for folder, name in self._excluded:
+            git.exclude(folder, name)
         if self._creates_store:
             from vouch_core.kb.setup import initialise
 
@@ -108,8 +111,9 @@ class Wiring:
             self._files[path].save(private=is_state, keep_empty=is_state)
 
     def _plan_store(self, init: bool) -> None:
-        store = self.project / discovery.FOLDER
-        if not discovery.find_above(self.project):
+        found = discovery.find_above(self.project)
+        store = Path(found or self.project / discovery.FOLDER)
+        if not found:
             self._creates_store = init
             if init:
                 self.edits.append(Edit(store, "+", "a new knowledge base"))
@@ -117,12 +121,12 @@ class Wiring:
                 self.notes.append("there is no knowledge base here yet; run `vouch-tui init`")
         if not self.local:
             return
-        self._excluded = [PERSONAL]
-        if git.is_tracked(store, self.project):
+        self._excluded = [(self.project, PERSONAL)]
+        if git.is_tracked(store.parent, store.name):
             self.notes.append(f"git tracks {store}, so what is approved there will show in git")
-        else:
-            self._excluded.append(f"{discovery.FOLDER}/")
-        for file, rule in filter(None, (git.exclusion(self.project, n) for n in self._excluded)):
+        elif git.exclusion(store.parent, f"{store.name}/"):
+            self._excluded.append((store.parent, f"{store.name}/"))
+        for file, rule in filter(None, (git.exclusion(*one) for one in self._excluded)):
             self.edits.append(Edit(file, "+", rule))
 
     def _plan_hooks(self) -> None:
