@@ -147,6 +147,7 @@ class Navigator:
 
     def changed(self, *, by_user: bool = True) -> None:
         """Files have changed: reload what is shown now, and the rest when it is next shown."""
+        self.session.changes += 1
         for view, state in self._loading.items():
             state.stale = state.stale or view.live or by_user
         if self.view and self._state(self.view).stale:

@@ -30,6 +30,8 @@ class Session:
         """Which of `bases` is the current one."""
         self.actor = actor or (bases[0].actor if bases else discovery.current_actor())
         self.first_tab = "replays" if paths and not bases else "review"
+        self.changes = 0
+        """Goes up when files may have changed. Until then a view need not check them again."""
         self.problems: list[VouchError] = []
         """Places that were named but could not be opened."""
         self._start = Path.cwd()
