@@ -130,6 +130,12 @@ def test_the_queue_runs_by_deadline_and_keeps_expired_jobs(desk):
         assert [row.title for row in desk.rows("status:expired")] == ["A regression"]
 
 
+def test_a_mistyped_query_says_so(desk):
+    put(desk, make.ci_evidence(1))
+    assert "takes a number" in desk.index.advice("amount:lots", NOW, found=False)
+    assert desk.index.advice("status:opne", NOW, found=False) == "did you mean status:open?"
+
+
 def test_renewed_signatures_replace_lapsed_ones_and_junk_can_be_detached(desk):
     candidate, *_ = given = quorum()
     put(desk, given)
@@ -176,6 +182,28 @@ def test_a_case_that_turns_private_or_holds_a_token_moves_out_of_git(desk):
         leaky = case_of(desk, make.ci_evidence(2, name="ghp_" + "a1B2" * 9))
     assert list(desk.kb.root.glob("bounties/cases/*")) == []
     assert "ghp_" not in report.markdown(leaky.facts, desk.assess(leaky))
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        make.ci_evidence(1) | {"private": True},
+        {"artifact_uri": "work", "privacy": " redacted public proof"},
+        make.issue_form("Goal", "x", "1 USD", "private").replace("### Privacy", "#### Privacy"),
+    ],
+    ids=["flag", "redacted", "heading"],
+)
+def test_privacy_is_honoured_however_it_is_asked_for(desk, given):
+    assert case_of(desk, given).private
+
+
+def test_a_damaged_cache_hides_no_reuse(desk):
+    case, _ = (case_of(desk, make.ci_evidence(1, name=name)) for name in "ab")
+    desk.index.cache.discard()
+    desk.index.cache.path.write_bytes(b"not a database" * 999)
+    assert desk.assess(case, refresh=False).blocking
+    desk.index.cache.discard()
+    assert desk.assess(case, refresh=False).blocking
 
 
 def test_a_finding_cites_the_public_cases_report(desk):

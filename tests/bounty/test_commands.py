@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from tests.bounty.support import NOW, put, quorum
+from tests.bounty.support import NOW, check, put, quorum
 from tests.bounty.test_confirm import honest_routes
+from tests.bounty.test_sandbox import DOCKER
 from tests.net.github_server import github_server
 from vouch_core.bounty.sandbox import folders
 from vouch_tui.demo import bounty_records as make
@@ -75,6 +76,19 @@ def test_a_rehearsal_is_kept_in_its_case(cli, desk, project):
     done = json.loads(cli("bounty", "run", case_id, *options, code=1).stdout)
     assert (done["verdict"], done["rehearsal"], done["candidate_file"]) == ("failed", True, None)
     assert [row.name for row in desk.assess(desk.case(case_id)).blocking] == ["run.bubblewrap"]
+
+
+def test_a_docker_run_writes_a_candidate_that_checks(cli, project):
+    (folder := project / "both").mkdir()
+    (project / "docker").write_text(DOCKER)
+    (project / "docker").chmod(0o755)
+    digest = folders.digest(folder)
+    [path] = save(project, job=make.job(make.terms("t", digest), digest, 2**33))
+    stand_in = {"PATH": str(project), "ENGINE": "exited false", "CODE": "0"}
+    cli("bounty", "run", path, "--source", folder, "--benchmark", folder, **stand_in)
+    [candidate] = project.glob("candidate-*.json")
+    found = check(path.read_text(), candidate.read_text())
+    assert (found.consistent, found.quorum_met) == (True, False)
 
 
 def test_a_warm_queue_loads_no_heavy_library(desk):

@@ -180,9 +180,9 @@ def test_githubs_author_cannot_accept_whatever_the_evidence_says(confirm, server
 
 
 def test_a_host_named_in_the_evidence_is_never_asked(confirm, server):
-    with github_server({}) as other, pytest.raises(Refused, match="names no pull request"):
-        confirm({"pull_request_url": f"{other.url}/a/b/pull/1", "commit_sha": SHA})
-    assert other.requests == server.requests == []
+    with github_server({}) as other:
+        found = confirm({"pull_request_url": f"{other.url}/a/b/pull/1", "commit_sha": SHA})
+    assert (other.requests, server.requests, found.confirmed) == ([], [], False)
 
 
 @pytest.mark.parametrize(

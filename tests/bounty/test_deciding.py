@@ -88,6 +88,14 @@ def test_an_opinion_never_stands_in_for_a_quorum(desk):
     assert decide(desk, case, "reject").proof is None
 
 
+def test_an_issue_form_can_put_a_case_beyond_an_operators_opinion(desk):
+    form = make.issue_form("Goal", "fix-ci-failure", "1 USDC")
+    case = case_of(desk, form + "### Funding mode\nAutonomousV1BaseUsdc", make.ci_evidence(1))
+    assert "ci.check_conclusion" in {row.name for row in desk.assess(case).checks}
+    with pytest.raises(Refused, match="its contract decides"):
+        decide(desk, case, override=True)
+
+
 def test_a_modules_bounty_is_recorded_only_after_its_settlement(desk):
     terms = make.terms("By module", DIGEST) | {"benchmark": {"engine": "work_v1"}}
     terms["verification_policy"] = {

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.bounty.support import NOW, job, quorum, read
+from tests.bounty.support import NOW, check, job, quorum, read
 from tests.bounty.test_quorum import leaves
 from vouch_core.bounty import joining, money, report, reuse, summary
 from vouch_core.bounty.assess import assess
@@ -55,6 +55,10 @@ def test_bad_input_is_named_with_its_cause(text, cause):
 def test_deep_nesting_is_still_refused_once_signatures_have_been_checked():
     quorum()
     assert "nested more than" in str(read("[" * 200_000).problems[0])
+
+
+def test_evidence_in_a_fence_with_a_float_for_an_id():
+    assert check(f"```json\n{json.dumps(make.ci_evidence(57, id=48057.0))}\n```\n").consistent
 
 
 def test_files_joined_with_cat():

@@ -18,7 +18,7 @@ from vouch_core.bounty.shapes import REGRESSION_ENGINE
 from vouch_core.bounty.states import State, Verdict
 from vouch_core.bounty.templates import Verifier, templates
 from vouch_core.errors import Refused
-from vouch_core.text import plural
+from vouch_core.text import one_line, plural
 from vouch_tui.bounties import panel
 from vouch_tui.bounties.desk import CaseDesk
 from vouch_tui.bounties.drills import Checklist, Checks
@@ -60,29 +60,33 @@ class Cases(View[Row]):
         cases.refresh(partial(self.ui.report, "Checking cases"))
         rows = cases.index.rows(query, self.sort, now(), typing=True)
         hint = f"No cases yet. Press {self.ui.key('import')} to import evidence, terms or a job."
-        return Listing(rows, problems=cases.problems(), empty="No case matches." if query else hint)
+        advice = cases.index.advice(query, now(), found=bool(rows))
+        return Listing(
+            rows,
+            problems=cases.problems(),
+            empty="No case matches." if query else hint,
+            note=advice,
+        )
 
     def key(self, row: Row) -> str:
         return row.id
 
     def row(self, row: Row, width: int) -> Text:
-        at = now()
+        at, step = now(), self.step_for(row)
         urgent = row.deadline is not None and row.deadline - at < _URGENT_SECONDS
         standing = panel.mark(Standing(row.standing)) if row.standing else " "
         countdown = draw.cell((row.countdown(at), "bad" if urgent else "accent"), 6, right=True)
-        left = draw.line(draw.staged(self.step_for(row)), standing, " ", countdown, " ", row.title)
-        what = (
-            (row.action, "") if row.action else (row.state, _STATE_STYLES.get(row.state, "muted"))
-        )
-        columns = [draw.cell(what, 18), draw.cell(str(row.amount or ""), 11, right=True)]
-        if width >= 74:
-            columns.insert(
-                0,
-                draw.cell(
-                    (row.template, "muted"), 23 if width >= 100 else 14 if width >= 84 else 10
-                ),
-            )
-        return draw.spread(width, left, Text(" ").join(columns if width >= 56 else columns[-1:]))
+        what: draw.Part = row.action or (row.state, _STATE_STYLES.get(row.state, "muted"))
+        if step:
+            what = draw.line(draw.staged(step), (f" staged: {step.verb}", "bold"))
+        columns = [draw.cell(what, 18)]
+        if width >= 56:
+            columns.append(draw.cell(str(row.amount or ""), 11, right=True))
+        if width >= 72:
+            room = 23 if width >= 100 else 14 if width >= 82 else 10
+            columns.insert(0, draw.cell((row.template, "muted"), room))
+        left = draw.line(standing, " ", countdown, " ", row.title)
+        return draw.spread(width, left, Text(" ").join(columns))
 
     def detail(self, row: Row, width: int) -> Detail:
         desk = self.desk
@@ -372,7 +376,8 @@ class Cases(View[Row]):
 
 
 def _fault(check: Check) -> str:
-    return f"{check.label}: {check.note or check.standing}"
+    found = f"found {one_line(check.found.text, 60)}" if check.found.text else "missing"
+    return f"“{check.label}” does not hold: {check.note or found}"
 
 
 def _source(text: str) -> str:

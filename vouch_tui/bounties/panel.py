@@ -81,7 +81,11 @@ def evidence(
     """What needs attention comes first, so that it shows without scrolling."""
     facts = case.facts
     yield facts.title[:300], "bold"
-    about = [facts.template.slug, facts.amount, row.submitter and f"by {row.submitter}"]
+    about = [
+        facts.template.slug,
+        facts.amount,
+        row.submitter and f"by {one_line(row.submitter, 24)}",
+    ]
     yield " · ".join(map(str, filter(None, about))), "muted"
     level = "bad" if found.blocking else "ok" if found.confirmed else "info"
     yield draw.notice(

@@ -19,7 +19,7 @@ def confirm(desk: BountyDesk, case: Case, github: GitHub) -> tuple[Check, ...]:
     try:
         inquiry = github_checks.confirm(case.facts, github)
     except Refused as error:
-        raise Refused(f"case {case.id}: {error}") from None
+        return (github_checks.unanswered("asked", "GitHub can be asked", error),)
     attach(desk, case.id, [inquiry.record(f"GitHub at {clock.stamp()}")], "confirm")
     return inquiry.checks
 

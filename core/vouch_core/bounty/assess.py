@@ -6,6 +6,7 @@ from typing import Any
 
 from vouch_core.bounty.checks import GROUPS, Check, Standing, all_hold, tally
 from vouch_core.bounty.facts import Facts
+from vouch_core.bounty.shapes import dig
 from vouch_core.bounty.states import Advice
 from vouch_core.bounty.templates import Verifier
 from vouch_core.bounty.verifiers import artifacts, candidate, ci, posting, quorum, terms
@@ -78,12 +79,14 @@ def assess(facts: Facts, at: int, host: str, reuse: Iterable[Check] = ()) -> Ass
             if met := checks[-1].holds:
                 advice = Advice.ACCEPTED if facts.attestations[0].passed else Advice.REJECTED
         checks += terms.schema_checks(facts)
+        if dig(facts.evidence, "check_run") or dig(facts.evidence, "check_run_id"):
+            checks += ci.checks(ci.claim_of(facts, host))
     else:
         checks += posting.checks(facts, host)
         if facts.submitted:
             checks += artifacts.checks(facts)
             if facts.verifier is Verifier.GITHUB_CI:
-                checks += ci.checks(ci.Claim(facts, host))
+                checks += ci.checks(ci.claim_of(facts, host))
         if facts.verifier is Verifier.JSON_SCHEMA:
             advice = _schema_advice(checks)
     checks += (*answers(facts), *reuse, *posting.settlement_checks(facts))

@@ -50,7 +50,7 @@ def is_own(desk: BountyDesk, case: Case) -> bool:
     aliases = os.environ.get("VOUCH_BOUNTY_ALIASES", "").split(",")
     names = [desk.kb.actor, os.environ.get("VOUCH_USER", ""), *aliases]
     ours = {spelling for name in names for spelling in _spellings(name)}
-    return any(ours & _spellings(name) for name in submitters(case.facts, desk.host))
+    return any(ours & _spellings(name) for name in submitters(case.facts))
 
 
 def obstacle(desk: BountyDesk, case: Case, found: Assessment, verdict: Verdict) -> str | None:

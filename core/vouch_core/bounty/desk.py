@@ -79,7 +79,7 @@ class BountyDesk:
         from vouch_core.bounty import reuse
         from vouch_core.bounty.assess import assess
 
-        if refresh:
+        if refresh or not self.index.has(case.id):
             self.refresh()
         facts, at = case.facts, now()
         if case.final:

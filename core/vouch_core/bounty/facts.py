@@ -52,9 +52,10 @@ class Facts:
         given_terms = _last(self.all(shapes.Terms))
         self.terms = self.job.terms if self.job else given_terms or (self.feed and self.feed.terms)
         # The operator's word comes first, then the latest submission's.
+        by_trust = sorted(records, key=lambda record: record.kind is Kind.DETAILS)
         self._requests = [
             (record.kind, record.parsed)
-            for record in sorted(records[::-1], key=lambda r: r.kind is not Kind.DETAILS)
+            for record in reversed(by_trust)
             if isinstance(record.parsed, shapes.Submission)
         ]
 
@@ -81,7 +82,7 @@ class Facts:
     @cached_property
     def autonomous(self) -> bool:
         """Whether a contract settles this bounty, rather than an operator."""
-        on_chain = (self.terms, self.feed, self.published, self.attestations)
+        on_chain = (self.terms, self.feed, self.published, self.form and self.form.autonomous)
         return any(on_chain) or bool(self.job_id or self.contract or self.all(shapes.Event))
 
     @cached_property

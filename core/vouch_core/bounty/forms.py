@@ -12,7 +12,7 @@ from vouch_core.bounty.shapes import Privacy, choice
 T = TypeVar("T")
 
 _REQUIRED = ("Goal", "Acceptance criteria", "Template", "Suggested amount")
-_SINGLE = ("template", "suggested amount", "privacy", "bounty contract")
+_SINGLE = ("template", "suggested amount", "privacy", "funding mode", "bounty contract")
 
 
 @final
@@ -25,6 +25,7 @@ class Form:
     amount: Money
     privacy: Privacy
     contract: str | None
+    autonomous: bool
     issue_url: str | None
 
 
@@ -58,6 +59,7 @@ def parse(issue: Mapping[str, Any]) -> Form:
         amount=read("Suggested amount", money.parse),
         privacy=read("Privacy", lambda text: choice(Privacy, text), Privacy.PUBLIC),
         contract=contract[0] if contract else None,
+        autonomous="autonomous" in read("Funding mode", str.lower),
         issue_url=next((url for url in urls if isinstance(url, str)), None),
     )
 
@@ -68,8 +70,11 @@ def _sections(text: str) -> dict[str, list[str]]:
     fenced = False
     for line in re.sub(r"<!--.*?(-->|\Z)", "", text, flags=re.DOTALL).splitlines():
         fenced ^= line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2
-        if not fenced and re.match(r"\s*#{2,3}\s", line):
-            blocks.append((" ".join(line.split()).strip("#*: ").lower(), []))
+        name = " ".join(line.split()).strip("#*: ").lower()
+        # A Privacy section that went unnoticed would publish the case, so any heading will do.
+        start = r"\s*(#|\*\*)" if name == "privacy" else r"\s*#{2,3}\s"
+        if not fenced and re.match(start, line):
+            blocks.append((name, []))
         else:
             blocks[-1][1].append(line.rstrip())
     sections: dict[str, list[str]] = {}

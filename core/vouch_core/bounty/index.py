@@ -5,17 +5,20 @@ import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from vouch_core import clock
 from vouch_core.bounty.money import Money
 from vouch_core.bounty.states import State
 from vouch_core.errors import BadFile, NotFound
 from vouch_core.query.fields import Field
+from vouch_core.query.suggest import did_you_mean
 from vouch_core.query.table import Table
 from vouch_core.query.words import TOKENIZER
 from vouch_core.storage.cache import Cache
 from vouch_core.storage.files import inside
+
+T = TypeVar("T")
 
 FOLDERS = {False: "bounties/cases", True: "bounties/private"}
 SORTS = {
@@ -162,6 +165,15 @@ class Index:
         )
         return list(map(Row._make, found))
 
+    def advice(self, query: str, now: int, *, found: bool) -> str:
+        """What in `query` was not understood or, if it found nothing, what may have been meant."""
+        cases = table(now)
+        parsed = cases.parse(query)
+        if parsed.notes or found or parsed.tree is None:
+            return "; ".join(parsed.notes)
+        meant = self._healing(lambda: did_you_mean(cases, self.cache.db, parsed))
+        return f"did you mean {meant}?" if meant else ""
+
     def row(self, case_id: str, now: int) -> Row:
         found = self.select(
             f"SELECT {_row_columns(now)} FROM cases WHERE id = ?", storable(case_id)
@@ -169,6 +181,9 @@ class Index:
         if not found:
             raise NotFound(f"case {case_id} is gone")
         return Row._make(found[0])
+
+    def has(self, case_id: str) -> bool:
+        return bool(self.select("SELECT 1 FROM cases WHERE id = ?", storable(case_id)))
 
     def count_open(self, now: int) -> int:
         state = _live_columns(now)["state"]
@@ -198,7 +213,7 @@ class Index:
         )
         return [case_id for (case_id,) in rows]
 
-    def _healing(self, work: Callable[[], list[Any]]) -> list[Any]:
+    def _healing(self, work: Callable[[], T]) -> T:
         try:
             return work()
         except sqlite3.DatabaseError:

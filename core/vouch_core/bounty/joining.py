@@ -10,7 +10,7 @@ from vouch_core.bounty.facts import Facts
 from vouch_core.bounty.records import Kind, Record
 from vouch_core.bounty.shapes import Terms
 from vouch_core.bounty.templates import slug_of
-from vouch_core.bounty.verifiers.ci import Claim
+from vouch_core.bounty.verifiers.ci import claim_of
 from vouch_core.errors import Refused
 
 _LOOSE = (Kind.STATUS, Kind.FORM, Kind.SUBMISSION, Kind.EVIDENCE, Kind.SCHEMA)
@@ -54,7 +54,7 @@ def _place(url: str, host: str) -> str:
 def _work(facts: Facts, host: str) -> str | None:
     if facts.autonomous:
         return None
-    pull = Claim(facts, host).pull
+    pull = claim_of(facts, host).pull
     return str(pull) if pull else facts.artifact.value
 
 
@@ -70,7 +70,10 @@ def _same_bounty(one: Facts, other: Facts) -> bool:
         if ours and theirs:
             return ours == theirs
     if one.autonomous or other.autonomous:
-        return not any(f.status or (f.submitted and not f.autonomous) for f in (one, other))
+        # Bare evidence goes with a contract's bounty only by way of its issue form.
+        by_form = (one.form or other.form) and not (one.job_id or other.job_id)
+        loose = any(f.submitted and not f.autonomous for f in (one, other))
+        return not (one.status or other.status) and bool(by_form or not loose)
     slugs = {slug_of(text) for f in (one, other) if (text := f.stated("template").value)}
     return len(slugs) < 2
 

@@ -1,6 +1,7 @@
 """GitHub links, commits, digests and logins, each reduced to one spelling."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -42,13 +43,14 @@ def number(text: str) -> int | None:
     return int(text) or None if re.fullmatch(r"[0-9]{1,19}", text) else None
 
 
+@lru_cache(maxsize=256)
 def link(text: str, host: str) -> Link | None:
     """The place that a URL names on `host`, or None if it leads anywhere else."""
     found = _URL.fullmatch(_tidy(text))
     if not found:
         return None
     site = found[1].removesuffix(":443")
-    parts = [unquote(part) for part in found[2].split("/") if part]
+    parts = [unquote(part).lower() for part in found[2].split("/") if part]
     if site == f"api.{host}" and parts[:1] == ["repos"]:
         parts = ["pull" if part == "pulls" and n == 2 else part for n, part in enumerate(parts[1:])]
     elif site not in (host, f"www.{host}"):
@@ -63,6 +65,7 @@ def _repository_name(text: str) -> str | None:
     return name if plain else None
 
 
+@lru_cache(maxsize=256)
 def repository(text: str, host: str) -> str | None:
     """`owner/name`, from that, a link or a clone address."""
     if place := link(text, host):
@@ -70,6 +73,7 @@ def repository(text: str, host: str) -> str | None:
     return _repository_name(_tidy(text).removeprefix(f"git@{host}:"))
 
 
+@lru_cache(maxsize=256)
 def pull(text: str, host: str) -> Pull | None:
     """A pull request, from a link to any of its pages or from `owner/name#57`."""
     if place := link(text, host):

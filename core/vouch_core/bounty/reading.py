@@ -86,6 +86,9 @@ class Reading:
             if len(data) > MAX_FILE_BYTES:
                 raise BadFile(name, f"over the limit of {MAX_FILE_BYTES:,} bytes")
             text = _text(data, name)
+            # Evidence is often copied out of a comment, fence and all.
+            if fenced := re.fullmatch(r"(?s)```\w*\s(.*)```", text.strip()):
+                text = fenced[1]
             if not text.strip():
                 raise BadFile(name, "is empty")
             if not re.match(r'\s*(\{|\[\s*[\[\]{"0-9])', text) and forms.is_form(text):
@@ -164,7 +167,9 @@ def _documents(text: str) -> list[tuple[str, str]]:
 
 def _parse(text: str, name: str) -> object:
     if text.lstrip()[0] not in "{[":
-        raise BadFile(name, "neither a JSON record nor an issue form")
+        commented = text.lstrip().startswith(("//", "/*"))
+        cause = "JSON has no comments; remove it" if commented else "it is no issue form either"
+        raise BadFile(name, f"does not start with {{ or [ ({cause})")
     jsonio.load(text, name)  # For its limit on nesting, and its messages.
     try:
         return STRICT_JSON.decode(text)

@@ -1,6 +1,6 @@
 """A record: one piece of a case, kept exactly as it was given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -61,13 +61,15 @@ def _evidence(body: dict[str, Any]) -> shapes.Submission:
 
 
 def _stated(body: dict[str, Any]) -> dict[str, Any]:
-    return {key: body[key] for key in ("bounty_id", "issue_url", "privacy") if key in body}
+    stated = {key: given for key, given in body.items() if key in _BESIDE_EVIDENCE}
+    asks_privacy = str(body.get("private") or "false").lower() != "false"
+    return stated | {"privacy": shapes.Privacy.PRIVATE} if asks_privacy else stated
 
 
 def _submission(body: dict[str, Any]) -> shapes.Submission:
     if "evidence" not in body and EVIDENCE_KEYS & body.keys():
         body = body | {"evidence": body}
-    return shapes.Submission.model_validate(body)
+    return shapes.Submission.model_validate(body | _stated(body))
 
 
 EVIDENCE_KEYS = frozenset(
@@ -84,6 +86,7 @@ EVIDENCE_KEYS = frozenset(
     ]
 )
 
+_BESIDE_EVIDENCE: Collection[str] = ("bounty_id", "issue_url", "privacy")
 _READERS: dict[Kind, Callable[[dict[str, Any]], object]] = {
     Kind.JOB: shapes.Job.model_validate,
     Kind.CANDIDATE: shapes.Candidate.model_validate,
@@ -123,9 +126,9 @@ class Record:
         try:
             return _READERS[self.kind](self.body)
         except ValidationError as error:
-            raise ValueError(f"not a valid {self.kind}: {shapes.first_fault(error)}") from None
+            raise ValueError(f"invalid {self.kind}: {shapes.first_fault(error)}") from None
         except (ValueError, KeyError, TypeError) as error:
-            raise ValueError(f"not a valid {self.kind}: {error}") from None
+            raise ValueError(f"invalid {self.kind}: {error}") from None
 
     def validate(self) -> "Record":
         """This record, if its body is valid for its kind. Raises `ValueError`."""

@@ -8,7 +8,7 @@ from vouch_core.bounty.checks import Check, Rows, Standing, Value
 from vouch_core.bounty.facts import Facts
 from vouch_core.bounty.shapes import dig
 from vouch_core.bounty.verifiers.artifacts import body_of, stated_digest
-from vouch_core.bounty.verifiers.ci import Claim
+from vouch_core.bounty.verifiers.ci import claim_of
 
 _ROWS = Rows("reuse", binding=False)
 _NAMED = 3
@@ -26,7 +26,7 @@ class Use(NamedTuple):
 def uses(facts: Facts, host: str) -> dict[Use, str]:
     """Each pull request, commit and digest in a case, with where it was found."""
     found: dict[Use, str] = {}
-    claim = Claim(facts, host)
+    claim = claim_of(facts, host)
     other_keys = ("commit", "artifact_reference", "source_snapshot_digest", "artifact_digest")
     body = body_of(facts).value
     candidates = [

@@ -68,13 +68,20 @@ def when(seconds: int) -> str:
     return clock.stamp(datetime.fromtimestamp(seconds, UTC))
 
 
+def whole(given: object) -> object:
+    """Spreadsheets and some JSON writers turn 57 into 57.0."""
+    if isinstance(given, float) and given.is_integer() and abs(given) < 2**53:
+        return int(given)
+    return given
+
+
 def _money(given: object) -> object:
     if isinstance(given, str):
         return money.parse(given)
     if isinstance(given, dict) and isinstance(currency := given.get("currency"), str):
-        if not re.fullmatch(r"[0-9]{1,30}", str(given.get("amount"))):
+        if not re.fullmatch(r"[0-9]{1,30}", amount := str(whole(given.get("amount")))):
             raise ValueError(f"{given.get('amount')!r} is not a whole number of minor units")
-        return Money(int(given["amount"]), currency.strip().lower())
+        return Money(int(amount), currency.strip().lower())
     raise ValueError('write it like {"amount": 1000, "currency": "usd"} or "10 USD"')
 
 

@@ -10,7 +10,7 @@ from vouch_core.bounty.money import Money
 from vouch_core.bounty.shapes import REGRESSION_ENGINE, Privacy, dig
 from vouch_core.bounty.states import Advice, State, Verdict
 from vouch_core.bounty.templates import Verifier, slug_of
-from vouch_core.bounty.verifiers.ci import Claim
+from vouch_core.bounty.verifiers.ci import author_in
 
 _IDLE = {
     State.REVISION: "wait for revision",
@@ -18,11 +18,12 @@ _IDLE = {
 }
 
 
-def submitters(facts: Facts, host: str) -> list[str]:
+def submitters(facts: Facts) -> list[str]:
     """Every name that the case gives its solver, the most readable first."""
+    earlier = (stated.value for stated in facts.claims("evidence"))
     names = [
         *(inquiry.submitter for inquiry in facts.inquiries),
-        *(Claim(Facts([record]), host).author.text for record in reversed(facts.records)),
+        *(author_in(evidence).text for evidence in (facts.evidence, *earlier)),
         *(stated.value for stated in facts.claims("submitter")),
         *(dig(facts.evidence, key) for key in ("author_login", "submitter", "solver")),
         *(entry.solver_agent_id for entry in (facts.status.submissions if facts.status else ())),
@@ -91,8 +92,9 @@ def columns(case: Case, host: str, now: int) -> dict[str, Any]:
     """Only live cases are checked, so that a long history costs no signature recovery."""
     facts, state = case.facts, _state(case)
     expires = facts.job and facts.job.verification_expires_at
+    lapses = min((max(0, min(a.deadline, 2**62)) for a in facts.attestations), default=None)
     standing, action, failures = None, _IDLE.get(state, ""), 0
-    if state is State.OPEN and not (expires is not None and expires < now):
+    if state is State.OPEN and all(end is None or now <= end for end in (expires, lapses)):
         # As of the epoch no deadline has passed; the query applies `lapses` and `expires`.
         found = assess(facts, 0, host)
         standing, action, failures = (
@@ -101,7 +103,6 @@ def columns(case: Case, host: str, now: int) -> dict[str, Any]:
             len(found.blocking),
         )
     slug, earned = _signal(case) or (None, None)
-    deadlines = (max(0, min(signed.deadline, 2**62)) for signed in facts.attestations)
     return {
         "id": case.id,
         "private": case.private or facts.privacy is not Privacy.PUBLIC,
@@ -112,12 +113,12 @@ def columns(case: Case, host: str, now: int) -> dict[str, Any]:
         "currency": facts.amount and facts.amount.currency,
         "deadline": facts.deadline,
         "expires": expires,
-        "lapses": min(deadlines, default=None),
+        "lapses": lapses,
         "state": state,
         "standing": standing,
         "failures": failures,
         "action": action,
-        "submitter": next(iter(submitters(facts, host)), None),
+        "submitter": next(iter(submitters(facts)), None),
         "created": case.created_at,
         "signal": slug,
         "signal_amount": earned and str(earned.amount),

@@ -129,8 +129,8 @@ class GitHub:
         self,
         site: Site | None = None,
         *,
-        timeout: float = 15.0,
-        retry: Retry = Retry(attempts=3),  # noqa: B008 (frozen)
+        timeout: float = 10.0,
+        retry: Retry = Retry(attempts=3, longest_wait=10),  # noqa: B008 (frozen)
         cancel: threading.Event | None = None,
         transport: httpx.BaseTransport | None = None,
     ) -> None:

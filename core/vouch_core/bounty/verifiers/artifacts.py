@@ -6,7 +6,7 @@ from vouch_core.bounty import hashes, links
 from vouch_core.bounty.checks import Check, Rows, Standing, Value, rule, value
 from vouch_core.bounty.facts import Facts, Stated
 from vouch_core.bounty.reading import STRICT_JSON
-from vouch_core.bounty.shapes import dig
+from vouch_core.bounty.shapes import dig, whole
 from vouch_core.bounty.templates import Verifier
 from vouch_core.bounty.verifiers import schema
 
@@ -46,7 +46,7 @@ def checks(facts: Facts) -> Iterator[Check]:
     if facts.verifier is Verifier.HTTP_CALLBACK:
         yield from _callback_checks(facts.evidence)
     elif facts.verifier is Verifier.DOCKER_COMMAND:
-        code = value(dig(facts.evidence, "exit_code"), "evidence.exit_code")
+        code = value(whole(dig(facts.evidence, "exit_code")), "evidence.exit_code")
         rows = _ROWS if code.text else _ROWS.advisory
         yield rows.same("exit_code", "Command is said to have passed", code, rule(0))
 
@@ -89,7 +89,7 @@ def schema_rows(rows: Rows, label: str, instance: Stated, rules: Stated) -> Iter
 
 def _callback_checks(evidence: object) -> Iterator[Check]:
     code, decision, signed = (
-        value(dig(evidence, key), f"evidence.{key}")
+        value(whole(dig(evidence, key)), f"evidence.{key}")
         for key in ("status_code", "decision", "signature_valid")
     )
     answered = 200 <= (links.number(code.text or "") or 0) <= 299

@@ -1,12 +1,12 @@
 """GitHub CI evidence, checked against itself. Nothing here shows that GitHub agrees."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from vouch_core.bounty import links
 from vouch_core.bounty.checks import Check, Rows, Standing, Value, rule, value
 from vouch_core.bounty.facts import Facts
-from vouch_core.bounty.shapes import dig
+from vouch_core.bounty.shapes import dig, whole
 from vouch_core.bounty.verifiers.reviews import Merge, merge_checks, review_checks
 
 _CI = Rows("ci")
@@ -34,13 +34,17 @@ def _given(record: object, keys: tuple[str, ...], prefix: str = "") -> list[Valu
     return [
         Value(text, prefix + key)
         for key in keys
-        if type(found := dig(record, key)) in (str, int) and (text := str(found).strip())
+        if type(found := whole(dig(record, key))) in (str, int) and (text := str(found).strip())
     ]
 
 
 def _login(record: object, keys: tuple[str, ...], prefix: str) -> Value:
     text, origin = next(iter(_given(record, keys, prefix)), Value(None, prefix + keys[0]))
     return Value(links.login(text or ""), origin)
+
+
+def author_in(evidence: object) -> Value:
+    return _login(dig(evidence, "pull_request"), _AUTHOR_KEYS, "pull_request.")
 
 
 class Claim:
@@ -62,7 +66,7 @@ class Claim:
         self.check_link = links.link(self.text("check_url"), host)
         self.commit_given = self.given["commit" if self.text("commit") else "check_commit"]
         self.commit = links.sha(self.commit_given.text or "")
-        self.author = _login(dig(self.evidence, "pull_request"), _AUTHOR_KEYS, "pull_request.")
+        self.author = author_in(self.evidence)
 
     def text(self, name: str) -> str:
         return self.given[name].text or ""
@@ -76,6 +80,12 @@ class Claim:
         if self.artifact_pull:
             return Value(self.artifact_pull.repository, self.artifact.origin)
         return Value(self.pull and self.pull.repository, self.given["pull"].origin)
+
+
+@lru_cache(maxsize=4)
+def claim_of(facts: Facts, host: str) -> Claim:
+    """Checks, joining and reuse all read the same case in turn."""
+    return Claim(facts, host)
 
 
 def checks(claim: Claim) -> Iterator[Check]:
@@ -197,12 +207,13 @@ def _run_checks(claim: Claim) -> Iterator[Check]:
 
 def outcome_checks(rows: Rows, status: Value, conclusion: Value) -> Iterator[Check]:
     state, result = (status.text or "").lower(), (conclusion.text or "").lower()
-    fault = "still running" if state in _UNFINISHED else ""
+    running = "still running" if state in _UNFINISHED else ""
+    fault = running or "not a status that GitHub gives"
     label = "Check is completed"
     yield rows.test("check_status", label, status, rule("completed"), state == "completed", fault)
     label = "Check succeeded"
     row = rows.test("check_conclusion", label, conclusion, rule("success"), result == "success")
-    yield row._replace(note=fault) if not result else row
+    yield row._replace(note=running) if not result else row
 
 
 def _repeated_values(claim: Claim) -> Iterator[Check]:

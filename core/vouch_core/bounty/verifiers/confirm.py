@@ -38,7 +38,7 @@ def confirm(facts: Facts, github: GitHub) -> Inquiry:
     try:
         pull = github.pull(*named)
     except NetworkError as error:
-        return Inquiry(facts.about, (*checks, _unanswered("head", _HEAD_LABEL, error)))
+        return Inquiry(facts.about, (*checks, unanswered("head", _HEAD_LABEL, error)))
     author = _login(pull.user)
     checks += _pull_checks(claim, pull)
     checks += _attempt("workflows", _WORKFLOWS_LABEL, lambda: [_workflows(github, named, pull)])
@@ -51,10 +51,10 @@ def _attempt(name: str, label: str, ask: Callable[[], Iterable[Check]]) -> list[
     try:
         return list(ask())
     except NetworkError as error:
-        return [_unanswered(name, label, error)]
+        return [unanswered(name, label, error)]
 
 
-def _unanswered(name: str, label: str, cause: object) -> Check:
+def unanswered(name: str, label: str, cause: object) -> Check:
     return _ROWS.advisory.unanswered(name, label, "GitHub", rule("an answer"), cause)
 
 

@@ -20,6 +20,7 @@ from vouch_core.bounty.verifiers.artifacts import schema_rows
 CHAINS = {"base-mainnet": 8453, "base-sepolia": 84532}
 TERMS_SCHEMA = "agent-bounties/terms-v1"
 
+_REQUIRED = ("title", "goal", "contract_terms", *hashes.TERMS_PARTS.values())
 _TERMS, _POLICY, _JOB = Rows("terms"), Rows("policy"), Rows("job")
 
 
@@ -50,8 +51,8 @@ def checks(facts: Facts, at: int) -> Iterator[Check]:
 
 def schema_checks(facts: Facts) -> Iterator[Check]:
     rules = facts.terms and facts.terms.document.evidence_schema
-    if facts.published and rules is not None:
-        evidence = Stated(facts.published.evidence, "evidence")
+    if (facts.published or facts.evidence is not None) and rules is not None:
+        evidence = Stated(facts.evidence, "evidence")
         label = "Evidence meets the terms' schema"
         yield from schema_rows(_JOB, label, evidence, Stated(rules, "evidence_schema"))
 
@@ -59,6 +60,9 @@ def schema_checks(facts: Facts) -> Iterator[Check]:
 def _terms_checks(facts: Facts, terms: Terms) -> Iterator[Check]:
     version = value(terms.document.schema_version, "schema_version")
     yield _TERMS.same("version", "Terms are of a known version", version, rule(TERMS_SCHEMA))
+    if absent := [key for key in _REQUIRED if terms.written.get(key) in (None, "")]:
+        nothing, wanted = Value(None, "terms"), rule(", ".join(absent))
+        yield _TERMS.test("complete", "Terms have every part", nothing, wanted, False)
     for name, text in terms.computed.items():
         label = f"{name.removesuffix('_hash').replace('_', ' ').capitalize()} hash recomputes"
         computed, stated = Value(text, "computed"), value(getattr(terms, name), f"terms.{name}")

@@ -73,6 +73,8 @@ def list_(query: tuple[str, ...], sort: str, as_json: bool) -> None:
 
     desk = common.open_desk()
     rows, at = desk.rows(" ".join(query), sort), now()
+    if advice := desk.index.advice(" ".join(query), at, found=bool(rows)):
+        note(f"Note: {advice}")
     for problem in desk.problems():
         note(f"Warning: {problem}")
     if as_json:
@@ -166,7 +168,7 @@ def detach(case_id: str, number: int) -> None:
 @click.argument("slug", required=False)
 @json_option
 def templates(slug: str | None, as_json: bool) -> None:
-    """List the templates, or show one's inputs, outputs and checklist."""
+    """List the templates, or show one with its checklist."""
     from dataclasses import asdict
 
     from vouch_core.bounty.templates import slug_of, templates

@@ -73,9 +73,17 @@ def check(
 
 @click.command()
 @click.argument("case_ids", nargs=-1, required=True, metavar="CASE...")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0.01, 600),
+    default=10,
+    show_default=True,
+    metavar="SECONDS",
+    help="For each request.",
+)
 @json_option
-def confirm(case_ids: tuple[str, ...], as_json: bool) -> None:
-    """Ask GitHub whether cases' CI evidence is true, and keep the answers.
+def confirm(case_ids: tuple[str, ...], timeout: float, as_json: bool) -> None:
+    """Confirm cases' CI evidence with GitHub, and keep the answers.
 
     The token comes from GH_TOKEN, GITHUB_TOKEN or gh. For GitHub Enterprise set GH_HOST and
     GH_ENTERPRISE_TOKEN. Exits 3 if something could not be checked.
@@ -85,7 +93,8 @@ def confirm(case_ids: tuple[str, ...], as_json: bool) -> None:
 
     desk = common.open_desk()
     cases = [desk.case(case_id) for case_id in case_ids]
-    with GitHub() as client:
+    with GitHub(timeout=timeout) as client:
+        note(f"Asking {client.site.host}")
         answers = {case.id: asking.confirm(desk, case, client) for case in cases}
     _say_answers(answers, as_json)
 
@@ -135,7 +144,7 @@ def run(
     out: Path | None,
     as_json: bool,
 ) -> None:
-    """Run a job's or terms' regression policy, with no network and no secrets.
+    """Run a regression policy, with no network and no secrets.
 
     With a Docker engine, uses the pinned image and writes a job's unsigned candidate. With only
     bubblewrap, it is a rehearsal on this machine's programs and writes none. With neither, it
@@ -175,7 +184,7 @@ def run(
 @click.argument("folder", type=FOLDER)
 @json_option
 def digest(folder: Path, as_json: bool) -> None:
-    """Print a folder's content address, as policies and evidence pin it."""
+    """Print a folder's digest, as policies and evidence pin it."""
     from vouch_core.bounty.sandbox import folders
 
     found = folders.digest(folder)

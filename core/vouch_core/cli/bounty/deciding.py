@@ -64,9 +64,10 @@ def decide(
 @click.argument("case_id", metavar="CASE")
 @click.argument("text")
 def finding(case_id: str, text: str) -> None:
-    """File TEXT as a pending claim that cites the case, and print the proposal's id.
+    """File TEXT as a pending claim that cites the case.
 
-    A private case is cited by its id and digest alone, because sources are committed.
+    Prints the proposal's id. A private case is cited by its id and digest alone, because
+    sources are committed.
     """
     from vouch_core.bounty.report import file_finding
 
