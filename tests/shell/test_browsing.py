@@ -16,8 +16,8 @@ HOSTILE = "[/x] [@click=app.quit]y[/] \x1b]0;title\x07 \u202eabc :smile:"
 async def test_a_long_list_draws_only_the_rows_in_sight(notes):
     async with notes(tab="knowledge") as app:
         await app.press("G", "k", "ctrl+u")
-        assert "99,996 of 100,000" in app.text
-        assert f"Its square is {99_995**2}" in app.text
+        assert "99,997 of 100,000" in app.text
+        assert f"Its square is {99_996**2}" in app.text
         assert len(app.view.drawn) < 40
 
 

@@ -12,6 +12,7 @@ from vouch_tui.shell.faults import EXPECTED
 from vouch_tui.shell.keys import shown
 from vouch_tui.shell.refs import Ref
 from vouch_tui.shell.view import View
+from vouch_tui.widgets.main import NARROW
 from vouch_tui.widgets.picker import Choice, Picker, matching
 
 if TYPE_CHECKING:
@@ -26,14 +27,14 @@ def _keys(app: "VouchApp", offer: Offer) -> str:
 
 async def show_help(app: "VouchApp") -> None:
     body: list[draw.Body] = []
+    label_width = 20 if app.size.width >= NARROW else 0
     for scope, offers in groupby(app.keyboard.offers(), lambda offer: offer.scope):
         body.append(draw.heading(scope))
         for offer in offers:
             keys, reason = _keys(app, offer), app.keyboard.why_not(offer)
             margin = draw.text(
-                draw.cell((keys, "key") if keys else (app.ui.key("palette"), "muted"), 14),
-                draw.cell((offer.action.label, "muted" if reason else "bold"), 19),
-                " ",
+                draw.cell((keys, "key") if keys else (f":{offer.action.id}", "muted"), 14),
+                draw.cell((offer.action.label, "muted" if reason else "bold"), label_width),
             )
             note = (f" Not now: {reason}.", "muted") if reason else ""
             body.append(draw.hanging(margin, draw.text(offer.action.explanation, note)))

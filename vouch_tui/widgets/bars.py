@@ -17,7 +17,7 @@ _PROJECT_ROOM = 14
 
 
 def tabs(app: "VouchApp", width: int) -> Text:
-    """As room runs out, gaps narrow, then titles shorten. The project always stays."""
+    """As room runs out, gaps narrow, then titles shorten. The actor moves to the status line."""
     session = app.session
     flag = draw.line((" read-only", "warn") if session.read_only else "")
     others = f" +{len(session.bases) - 1}" if len(session.bases) > 1 else ""
@@ -31,7 +31,7 @@ def tabs(app: "VouchApp", width: int) -> Text:
         if left.cell_len + needed < width:
             break
     room = max(0, width - left.cell_len - flag.cell_len)
-    place = whole if project.cell_len + 8 <= room else project
+    place = whole if whole.cell_len < room else project
     right = draw.line(draw.cell(place, room, right=True), flag)
     return draw.line(left, clickable(right, "switch_base") if others else right)
 
@@ -72,13 +72,15 @@ def views(app: "VouchApp", width: int) -> Text | None:
         )
         for position, view in enumerate(workspace.views)
     ]
+    keys = f"{app.keymap.first('previous_view')} {app.keymap.first('next_view')}"
+    roomy = sum(label.cell_len for label in labels) < width - 12
+    hint = draw.line((keys, "key"), (" views" * roomy, "muted"))
     first = 0
     while first < workspace.position and (
         sum(label.cell_len for label in labels[first : workspace.position + 2]) > width - 5
     ):
         first += 1
-    keys = f"{app.keymap.first('previous_view')} {app.keymap.first('next_view')}"
-    return draw.spread(width, draw.line("…" * (first > 0), *labels[first:]), (keys, "key"))
+    return draw.spread(width, draw.line("…" * (first > 0), *labels[first:]), hint)
 
 
 def status(app: "VouchApp", width: int) -> draw.Body:
@@ -93,6 +95,8 @@ def status(app: "VouchApp", width: int) -> draw.Body:
     elif problems:
         files = f"{plural(len(problems), 'unreadable file')} ({app.keymap.first('messages')} lists)"
         left = clickable(draw.text(("✗ ", "bad"), (f"{files}: {problems[0]}", "warn")), "messages")
+    elif not running and app.session.actor not in tabs(app, width + 1).plain:
+        running = draw.line((f"as {app.session.actor}", "muted"))
     return draw.spread(width, left, running)
 
 
@@ -138,7 +142,10 @@ def footer(app: "VouchApp", width: int) -> Text:
     ]
     hints = {offer: _hint(app, offer) for offer in (*essential, *usable)}
     # Room goes first to what can be done now, though the order on the line stays the same.
-    by_need = sorted(hints, key=lambda o: (o not in essential, bool(app.keyboard.why_not(o))))
+    basic = [*own[:3], *(offers[name] for name in ("open", "back", "filter"))]
+    by_need = sorted(
+        hints, key=lambda o: (o not in essential, o not in basic, bool(app.keyboard.why_not(o)))
+    )
     room, fitting = width - left.cell_len - right.cell_len, set()
     for offer in by_need:
         if hints[offer].cell_len + 2 <= room:

@@ -84,7 +84,10 @@ class MainScreen(Screen[None]):
         self._status.display = not self.filter_bar.is_open
         self.rows.active, self.detail.active = not reading, reading
         self._panes.set_class(narrow, "stacked")
-        share = max(0.15, min(0.85, (view.list_share if view else 0) + self._list_bias))
+        share = view.list_share if view else 0
+        if narrow:  # Lines are scarce, so most go to the detail, and more while it is being read.
+            share = min(share, 0.25 if reading else 0.4)
+        share = max(0.15, min(0.85, share + self._list_bias))
         width: int | str = "1fr"
         height: int | str = "1fr"
         if view and self.detail.display and narrow:

@@ -105,7 +105,9 @@ class Pane(Widget):
         painter = app_of(self).painter
         edge = painter.style(self._edge)
         left = [Segment("│" + " " * self.INDENT, edge)] if self.framed else []
-        right = Segment("▐" if on_thumb else "│" if self.framed else " ", edge)
+        right = Segment("│" if self.framed else " ", edge)
+        if on_thumb:
+            right = Segment("┃", edge if self.active else painter.style("muted"))
         room = max(0, width - 1 - (1 + self.INDENT) * self.framed)
         segments = [*left, *strip.adjust_cell_length(room, Style()), right]
         return Strip(Segment.apply_style(segments, painter.style("ground")), width)
