@@ -60,14 +60,16 @@ def recall(
     When it does not all fit: pinned first, then reviewed by a person, then auto-approved, each
     newest first, with room kept for pages. --json also says what is left out, and why.
     """
+    from vouch_core.agent.event import HookEvent
     from vouch_core.recall.session import FIRST_FETCH, Recall, pending
 
+    may_be_hook = not as_json and at is None
     try:
-        kb = KnowledgeBase.open()
+        kb = KnowledgeBase(HookEvent().store()) if may_be_hook else KnowledgeBase.open()
     except NoKnowledgeBase as error:
-        if as_json or at is not None:
+        if not may_be_hook:
             raise
-        # As a hook that is installed for every project, it meets many with no knowledge base.
+        # A hook that is installed for every project meets many with no knowledge base.
         note(f"Warning: {error}")
         return
     if at is None:

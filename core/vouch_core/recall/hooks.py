@@ -16,7 +16,7 @@ from vouch_core.recall.shelf import RECALLED, SEARCHED
 def recall(event: HookEvent) -> str:
     from vouch_core.recall.session import FIRST_FETCH, Recall
 
-    kb = KnowledgeBase.open()
+    kb = KnowledgeBase(event.store())
     digest = Recall.of(kb, depth=FIRST_FETCH).digest
     _warn_of_problems(kb, *RECALLED)
     return digest.output

@@ -161,6 +161,14 @@ class Recall:
         """Why a live record is not in the digest."""
         return "budget" if self.config.recall_enabled else "disabled"
 
+    def reason_for(self, ref: Ref) -> str | None:
+        """Why the digest does not hold a claim or page, or None if it does."""
+        if any(line.ref == ref for line in self.digest.lines):
+            return None
+        sql = f"SELECT {REASON[self.tool]} FROM shelf WHERE kind = :kind AND id = :id"
+        rows = self.shelf.select(sql, kind=ref.kind, id=ref.id)
+        return str(rows[0][0] or self.cut_reason) if rows else "absent"
+
     def omitted(self) -> list[Omission]:
         """Every claim and page that the digest does not hold whole, with the reason."""
         included = {line.ref for line in self.digest.lines}

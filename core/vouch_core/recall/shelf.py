@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import sqlite3
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from vouch_core.kb.config import Viewer
@@ -14,19 +15,22 @@ if TYPE_CHECKING:
     from vouch_core.kb.store import KnowledgeBase
 
 Tool = Literal["vouch-tui", "vouch"]
-Select = Callable[[str, Any], list[Any]]
+Run = Callable[[Callable[[sqlite3.Connection], Any]], Any]
+"""Calls a function with the database."""
 
 RECALLED: tuple[Kind, ...] = ("claim", "page")
 SEARCHED: tuple[Kind, ...] = ("claim", "page", "entity")
+PROSE: dict[Kind, str] = {"page": "body", "entity": "description"}
+"""The field that is searched besides the title."""
 PIN_TAG = "pinned"
 TIERS = ("pinned", "reviewed by a person", "auto-approved")
 
 # An agent chooses its own tags, so on a claim that it also approved a pin needs a confirmation.
-_PINNED = (
+PINNED = (
     f"instr(tags, char(10) || '{PIN_TAG}' || char(10))"
     " AND (NOT auto_approved OR confirmed IS NOT NULL)"
 )
-TIER = f"CASE WHEN {_PINNED} THEN 0 ELSE 1 + auto_approved END"
+TIER = f"CASE WHEN {PINNED} THEN 0 ELSE 1 + auto_approved END"
 NAME = "id || CASE kind WHEN 'page' THEN '.md' ELSE '.yaml' END"
 HIDDEN = (
     "CASE visibility WHEN 'project' THEN project IS NOT NULL AND project IS NOT :project"
@@ -48,7 +52,7 @@ REASON: dict[Tool, str] = {
 }
 SEARCHABLE = f"kind IN {SEARCHED} AND {REASON['vouch-tui']} IS NULL"
 # Each tool's priority, as the first three fields of an `Item`.
-PRIORITY: dict[Tool, str] = {"vouch-tui": f"{TIER}, -updated, {NAME}", "vouch": f"1, 0, {NAME}"}
+PRIORITY: dict[Tool, str] = {"vouch-tui": f"{TIER}, -updated, {NAME}", "vouch": f"1.0, 0.0, {NAME}"}
 
 _NOW = (
     "SELECT rowid AS number, *, EXISTS (SELECT 1 FROM links WHERE record = records.rowid"
@@ -69,6 +73,26 @@ class Item(NamedTuple):
     @property
     def ref(self) -> Ref:
         return Ref(self.kind, self.id)
+
+
+class Facts(NamedTuple):
+    """What decides a record's place. It is fetched only for the records on screen."""
+
+    text: str
+    tier: int
+    updated: float
+    visibility: str | None
+    project: str | None
+    agent: str | None
+    digest: str | None
+
+    @property
+    def pinned(self) -> bool:
+        return self.tier == 0
+
+    @property
+    def auto(self) -> bool:
+        return self.tier == 2
 
 
 class Row(NamedTuple):
@@ -114,13 +138,14 @@ class Row(NamedTuple):
 class Shelf:
     """Queries over a table `shelf`, which has a `number` and the columns of `Row`.
 
-    The database also has `search` (full text) and `documents` (JSON), with `number` as rowid.
+    It is a selection from `records`. That, `search` (full text) and `documents` (JSON) all have
+    `number` as their rowid.
     """
 
-    def __init__(self, select: Select, viewer: Viewer, source: str = _NOW, **values: Any) -> None:
+    def __init__(self, run: Run, viewer: Viewer, source: str = _NOW, **values: Any) -> None:
         self.viewer = viewer
         self.moment: float | None = values.get("moment")
-        self._select, self._source = select, source
+        self.run, self._source = run, source
         self._values = viewer._asdict() | values
 
     @classmethod
@@ -130,7 +155,7 @@ class Shelf:
         """The knowledge base as it is. `check` names the kinds to compare with the files first."""
         if kinds := tuple(check):
             kb.refresh(*kinds)
-        return cls(partial(kb.select, kinds=()), viewer or kb.viewer())
+        return cls(kb.index.query, viewer or kb.viewer())
 
     def holding(self, rows: Iterable[Row]) -> Shelf:
         """A shelf of just `rows`, under the same rules."""
@@ -138,11 +163,12 @@ class Shelf:
             f"json_extract(value, '$[{at}]') AS {name}" for at, name in enumerate(Row._fields)
         )
         source = f"SELECT key AS number, {', '.join(columns)} FROM json_each(:rows)"
-        return Shelf(self._select, self.viewer, source, rows=json.dumps(list(rows)))
+        return Shelf(self.run, self.viewer, source, rows=json.dumps(list(rows)))
 
     def select(self, sql: str, **values: Any) -> list[Any]:
         query = f"WITH shelf AS NOT MATERIALIZED ({self._source}) {sql}"
-        return self._select(query, self._values | values)
+        rows: list[Any] = self.run(lambda db: db.execute(query, self._values | values).fetchall())
+        return rows
 
     def count(self, tool: Tool, kind: Kind, among: Iterable[str] | None = None) -> int:
         """How many records of `kind` are live, of all or of the ids `among`."""
@@ -161,6 +187,16 @@ class Shelf:
             limit=limit,
         )
         return list(map(Item._make, rows))
+
+    def facts(self, ref: Ref) -> Facts | None:
+        digest = "digest" if self.moment is None else "NULL"
+        rows = self.select(
+            f"SELECT title, {TIER}, updated, visibility, project, agent, {digest} FROM shelf"
+            " WHERE kind = :kind AND id = :id",
+            kind=ref.kind,
+            id=ref.id,
+        )
+        return Facts._make(rows[0]) if rows else None
 
     @cached_property
     def total(self) -> int:

@@ -7,32 +7,35 @@ import re
 import sqlite3
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 from vouch_core import clock
 from vouch_core.kb.config import Viewer
+from vouch_core.kb.index import Progress
 from vouch_core.kb.layout import Kind, Ref, path_of
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.query.words import TOKENIZER, indexable
 from vouch_core.recall.context import Pack, pack
 from vouch_core.recall.lives import Change, Data, State, states
 from vouch_core.recall.session import Recall
-from vouch_core.recall.shelf import RECALLED, SEARCHED, Item, Row, Shelf, Tool
+from vouch_core.recall.shelf import PROSE, RECALLED, SEARCHED, Item, Row, Shelf, Tool
 from vouch_core.storage import audit
 from vouch_core.storage.files import inside
 from vouch_core.text import plural
 
+T = TypeVar("T")
+
 _SCHEMA = f"""
-CREATE TABLE versions(number INTEGER PRIMARY KEY, since, until, {", ".join(Row._fields)});
-CREATE INDEX versions_by_id ON versions(kind, id);
+CREATE TABLE records(number INTEGER PRIMARY KEY, since, until, {", ".join(Row._fields)});
+CREATE INDEX records_by_id ON records(kind, id);
 CREATE TABLE documents(rowid INTEGER PRIMARY KEY, data TEXT);
 CREATE VIRTUAL TABLE search USING fts5(title, body, tags, content='', tokenize='{TOKENIZER}');
 """
-_AT = "SELECT * FROM versions WHERE since <= :moment AND :moment < until"
+_AT = "SELECT * FROM records WHERE since <= :moment AND :moment < until"
 _DOCUMENT_FIELDS = ("evidence", "sources", "body", "description")
 _EVENT = re.compile(r"(?:proposal\.(?=\w+\.approve$))?(claim|page|entity)\.(\w+)")
 _MAY_MATTER = re.compile(rb'"event"\s*:\s*"(?:claim\.|page\.|entity\.|proposal\.\w+\.approve")')
@@ -41,14 +44,15 @@ _MAY_MATTER = re.compile(rb'"event"\s*:\s*"(?:claim\.|page\.|entity\.|proposal\.
 class Timeline:
     """Every state of every claim, page and entity. Safe to share between threads."""
 
-    def __init__(self, kb: KnowledgeBase, viewer: Viewer | None = None) -> None:
+    def __init__(
+        self, kb: KnowledgeBase, viewer: Viewer | None = None, progress: Progress | None = None
+    ) -> None:
         self.config = kb.config
         self.viewer = viewer or kb.viewer()
         self._lock = threading.Lock()
-        self._searchable = False
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
         self._db.executescript(_SCHEMA)
-        kb.refresh(*SEARCHED, "decision")
+        kb.refresh(*SEARCHED, "decision", progress=progress)
         self.problems = kb.problems(*SEARCHED, "decision")
         history = _History(kb)
         self.caveat = ""
@@ -57,18 +61,20 @@ class Timeline:
             events = plural(history.unreadable, "audit event")
             self.caveat = f"{events} could not be read; run `vouch-tui doctor`"
         for kind in SEARCHED:
-            for record_id, now, changes in history.of(kind):
+            for record_id, now, changes in history.of(kind, progress):
                 modified = partial(_modified, kb, kind, record_id)
                 self._add(kind, list(states(kind, now, changes, modified)))
 
     @property
     def first_approval(self) -> datetime | None:
         """No knowledge is older than this."""
-        [(earliest,)] = self._select("SELECT min(since) FROM versions", ())
+        [(earliest,)] = self._run(
+            lambda db: db.execute("SELECT min(since) FROM records").fetchall()
+        )
         return None if earliest is None else datetime.fromtimestamp(earliest, UTC)
 
     def at(self, moment: datetime, viewer: Viewer | None = None) -> Shelf:
-        return Shelf(self._select, viewer or self.viewer, _AT, moment=moment.timestamp())
+        return Shelf(self._run, viewer or self.viewer, _AT, moment=moment.timestamp())
 
     def recall(
         self, moment: datetime, tool: Tool = "vouch-tui", viewer: Viewer | None = None
@@ -90,27 +96,21 @@ class Timeline:
     def _add(self, kind: Kind, history: list[State]) -> None:
         for (since, data), (until, _) in pairwise([*history, State(math.inf, None)]):
             if data and since < until:
-                values = (since, until, *Row.of(kind, data))
-                sql = f"INSERT INTO versions VALUES (NULL{', ?' * len(values)})"
+                row = Row.of(kind, data)
+                values = (since, until, *row)
+                sql = f"INSERT INTO records VALUES (NULL{', ?' * len(values)})"
                 number = self._db.execute(sql, values).lastrowid
                 document = json.dumps({name: data.get(name) for name in _DOCUMENT_FIELDS})
                 self._db.execute("INSERT INTO documents VALUES (?, ?)", (number, document))
+                body = str(data.get(PROSE[kind]) or "") if kind in PROSE else ""
+                self._db.execute(
+                    "INSERT INTO search(rowid, title, body, tags) VALUES (?, ?, ?, ?)",
+                    (number, *map(indexable, (row.title, body, row.tags))),
+                )
 
-    def _select(self, sql: str, values: Any) -> list[Any]:
+    def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
         with self._lock:
-            if not self._searchable and "search MATCH" in sql:
-                self._index_words()
-            return self._db.execute(sql, values).fetchall()
-
-    def _index_words(self) -> None:
-        self._db.create_function("indexable", 1, lambda text: indexable(text or ""))
-        self._db.execute(
-            "INSERT INTO search(rowid, title, body, tags) SELECT number, indexable(title),"
-            " indexable(CASE kind WHEN 'page' THEN json_extract(data, '$.body')"
-            " WHEN 'entity' THEN json_extract(data, '$.description') END), indexable(tags)"
-            " FROM versions JOIN documents ON documents.rowid = number"
-        )
-        self._searchable = True
+            return work(self._db)
 
 
 class _History:
@@ -135,11 +135,16 @@ class _History:
             if proposal_id not in logged:
                 self._changes[Ref(kind, subject)].append((stamp, "approve", proposal_id))
 
-    def of(self, kind: Kind) -> Iterator[tuple[str, Data | None, list[Change]]]:
+    def of(
+        self, kind: Kind, progress: Progress | None
+    ) -> Iterator[tuple[str, Data | None, list[Change]]]:
         """Each id of `kind` that ever existed, with its file's content and its changes."""
         sql = "SELECT id, data FROM records JOIN documents USING (rowid) WHERE kind = ?"
         stored = dict(self._kb.select(sql, (kind,), kinds=()))
-        for record_id in stored.keys() | {ref.id for ref in self._changes if ref.kind == kind}:
+        ids = sorted(stored.keys() | {ref.id for ref in self._changes if ref.kind == kind})
+        for done, record_id in enumerate(ids):
+            if progress and done % 1000 == 0:
+                progress(kind, done, len(ids))
             entries = self._changes.pop(Ref(kind, record_id), ())
             changes = sorted((self._change(*entry) for entry in entries), key=lambda c: c.moment)
             document = stored.pop(record_id, None)

@@ -10,7 +10,7 @@ from vouch_core.kb.config import Config
 from vouch_core.kb.layout import Kind, Ref
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.recall.context import Hit, Pack
-from vouch_core.recall.shelf import HIDDEN, REASON, SEARCHED, Shelf
+from vouch_core.recall.shelf import HIDDEN, PROSE, REASON, SEARCHED, Shelf
 from vouch_core.storage.files import inside
 
 _SUMMARIES: dict[Kind, tuple[str, str]] = {
@@ -34,14 +34,14 @@ def pack(
 ) -> Pack:
     """It reads vouch's own index, as vouch does, however far that is behind the files."""
     depth = limit * _OVERFETCH if any(shelf.viewer) else limit
-    found = _indexed(kb, query, depth) or _scanned(shelf, query, depth)
+    found = _retrieved(kb, shelf, config.retrieval_backend, query, depth)
     scored = []
     for hit in found:
         reason, updated, cited = _look_up(shelf, hit.ref)
         if reason != "scope":
             scored.append((hit._replace(citations=cited), reason, updated))
     del scored[limit:]
-    if config.recency_enabled and found and found[0].backend != "substring":
+    if config.recency_enabled and found and found[0].backend == "hybrid":
         scored = [(_aged(hit, updated, config), reason, updated) for hit, reason, updated in scored]
         scored.sort(key=lambda one: -one[0].score)
     hits = _distinct([hit for hit, reason, _ in scored if not reason])
@@ -59,6 +59,24 @@ def pack(
     return Pack(
         query, shelf.viewer, hits[:kept], hits[kept:], backend, config.recency_enabled, clipped
     )
+
+
+def items(found: Pack) -> str:
+    """The lines that vouch's hook puts under its instructions."""
+    return "\n".join(
+        f"- {hit.text.strip()}" + (f"  [{', '.join(hit.citations)}]" if hit.citations else "")
+        for hit in found.hits
+    )
+
+
+def _retrieved(kb: KnowledgeBase, shelf: Shelf, backend: str, query: str, depth: int) -> list[Hit]:
+    if backend == "embedding":
+        return []
+    if backend == "fts5":
+        return _indexed(kb, query, depth)
+    ranked = [] if backend == "substring" else _indexed(kb, query, depth)
+    fused = [h._replace(score=1 / (60 + at), backend="hybrid") for at, h in enumerate(ranked, 1)]
+    return fused or _scanned(shelf, query, depth)
 
 
 def _indexed(kb: KnowledgeBase, query: str, depth: int) -> list[Hit]:
@@ -80,10 +98,7 @@ def _indexed(kb: KnowledgeBase, query: str, depth: int) -> list[Hit]:
     except sqlite3.Error as error:
         raise BadFile(path, f"{error}; run `vouch-tui index`") from error
     found.sort(key=lambda row: row[0])
-    return [
-        Hit(kind, record_id, summary, (), 1 / (60 + rank), backend="hybrid")
-        for rank, (_, kind, record_id, summary) in enumerate(found[:depth], 1)
-    ]
+    return [Hit(kind, id, summary, (), -score) for score, kind, id, summary in found[:depth]]
 
 
 def _scanned(shelf: Shelf, query: str, depth: int) -> list[Hit]:
@@ -91,7 +106,8 @@ def _scanned(shelf: Shelf, query: str, depth: int) -> list[Hit]:
     if not (wanted := query.lower().strip()):
         return []
     found = []
-    for kind, field in zip(SEARCHED, (None, "body", "description"), strict=True):
+    for kind in SEARCHED:
+        field = PROSE.get(kind)
         more = f"(SELECT json_extract(data, '$.{field}') FROM documents WHERE rowid = number)"
         rows = shelf.select(
             f"SELECT id, title, {more if field else 'NULL'} FROM shelf"

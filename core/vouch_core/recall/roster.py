@@ -1,0 +1,111 @@
+"""Every claim and page, in recall or out of it, as a list to search and explain."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vouch_core import query as language
+from vouch_core.kb import search
+from vouch_core.kb.layout import Kind, Ref
+from vouch_core.query import Field, Sql, Table
+from vouch_core.recall.session import PENDING, Recall
+from vouch_core.recall.shelf import PINNED, PRIORITY, REASON, RECALLED
+
+INCLUDED = "included"
+# In the order of the list.
+REASONS = (
+    *(INCLUDED, "budget", "disabled", "pending", "scope"),
+    *("archived", "superseded", "redacted", "unreadable"),
+)
+_SHARED_FIELDS = ("tag", "updated", "scope", "title", "id")
+_LISTED = Sql(f"+kind IN {(*RECALLED, 'proposal')}")
+
+
+class Entry(NamedTuple):
+    kind: Kind
+    id: str
+    reason: str
+    number: int
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.kind, self.id)
+
+
+class Roster:
+    """The included entries in the digest's order, then the rest by reason and priority."""
+
+    def __init__(self, recall: Recall) -> None:
+        self.recall = recall
+        shelf, tool = recall.shelf, recall.tool
+        position = {line.ref: at for at, line in enumerate(recall.digest.lines)}
+        groups: dict[str, list[Entry]] = {reason: [] for reason in REASONS}
+        for kind in RECALLED:
+            for record_id, reason, number in shelf.select(
+                f"SELECT id, {REASON[tool]}, number FROM shelf WHERE +kind = :kind"
+                f" ORDER BY {PRIORITY[tool]}",
+                kind=kind,
+            ):
+                reason = reason or (
+                    INCLUDED if (kind, record_id) in position else recall.cut_reason
+                )
+                groups[reason].append(Entry(kind, record_id, reason, number))
+        groups[INCLUDED].sort(key=lambda entry: position[entry.ref])
+        if shelf.moment is None:
+            waiting = shelf.select(f"SELECT id, number FROM shelf WHERE {PENDING} ORDER BY id DESC")
+            groups["pending"] = [Entry("proposal", id, "pending", number) for id, number in waiting]
+        self._groups = groups
+        self.entries = [entry for group in groups.values() for entry in group]
+        self.counts = Counter({reason: len(group) for reason, group in groups.items() if group})
+        self._table = Table(
+            "records",
+            "search",
+            [
+                Field("reason", values=(*REASONS, "any"), where=self._with_reason),
+                Field(
+                    "is",
+                    where={"pinned": f"kind != 'proposal' AND {PINNED}", "auto": "auto_approved"},
+                ),
+                Field("kind", values=(*RECALLED, "proposal")),
+                *(field for field in search.FIELDS if field.name in _SHARED_FIELDS),
+            ],
+        )
+
+    @property
+    def fields(self) -> dict[str, Sequence[str]]:
+        return {field.name: field.choices for field in self._table.fields}
+
+    def matching(self, text: str) -> tuple[list[Entry], str]:
+        """The entries that match a query as it is being typed, and a note for the person."""
+        table, run = self._table, self.recall.shelf.run
+        query = table.parse(text, typing=True)
+        [(numbers,)] = run(
+            lambda db: table.select(db, query, "json_group_array(records.rowid)", where=_LISTED)
+        )
+        found = set(json.loads(numbers))
+        entries = [entry for entry in self.entries if entry.number in found]
+        if entries or query.notes:
+            return entries, "; ".join(query.notes)
+        meant = run(lambda db: language.did_you_mean(table, db, query, where=_LISTED))
+        return entries, f"did you mean {meant}?" if meant else ""
+
+    def place_in_line(self, entry: Entry) -> int:
+        """How many of its kind, itself included, would have to come in before it is recalled."""
+        group = self._groups[entry.reason]
+        return sum(other.kind == entry.kind for other in group[: group.index(entry) + 1])
+
+    def _with_reason(self, name: str) -> Sql:
+        wanted = set(REASONS[1:]) if name == "any" else {name}
+        # Nearly all of a large store is left out for the budget, so name the others instead.
+        negated = 2 * sum(self.counts[reason] for reason in wanted) > len(self.entries)
+        numbers = [
+            entry.number
+            for reason, group in self._groups.items()
+            if (reason in wanted) != negated
+            for entry in group
+        ]
+        among = "NOT IN" if negated else "IN"
+        return Sql(
+            f"+records.rowid {among} (SELECT value FROM json_each(?))", (json.dumps(numbers),)
+        )

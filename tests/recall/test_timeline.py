@@ -1,0 +1,183 @@
+"""What was approved and live at a moment, and nothing from later."""
+
+import json
+import os
+import random
+import shutil
+
+import pytest
+
+from benchmarks.stores import sentence
+from tests.kb.support import TOKEN, Store
+from tests.recall.support import day
+from vouch_core import Step, clock
+from vouch_core.recall.session import Recall
+from vouch_core.recall.timeline import Timeline
+
+
+@pytest.fixture
+def store(project):
+    with clock.fixed_at(day(0)):
+        return Store(project)
+
+
+def on(number):
+    return clock.fixed_at(day(number))
+
+
+def told(store, number):
+    """What was live, besides the starter claim and page."""
+    timeline = Timeline(store.kb)
+    starters = {item.id for item in timeline.live_at(day(0))}
+    return {item.text for item in timeline.live_at(day(number)) if item.id not in starters}
+
+
+def delete(store, kind, id):
+    store.approve(store.propose("delete", target_kind=kind, id=id))
+
+
+def test_the_past_is_what_recall_printed_then(store):
+    rng = random.Random(8)
+    store.configure("recall", max_chars=1500)
+    claims, printed = [], {}
+    for number in range(1, 90):
+        with on(number):
+            verb = rng.choice(["add", "add", "page", "delete", "supersede", "pin", "pin", "unpin"])
+            verb = rng.choice([verb, verb, verb, "archive", "unarchive", "confirm"])
+            if verb == "add" or len(claims) < 3:
+                claims.append(store.claim(sentence(rng)))
+            elif verb == "page":
+                page = {"id": rng.choice("ab"), "title": sentence(rng), "body": sentence(rng)}
+                store.approve(store.propose("page", **page), page="replace")
+            elif verb == "delete":
+                if not store.kb.referrers(claims[-1], kinds=["claim", "relation"]):
+                    delete(store, "claim", claims.pop())
+            else:
+                target, other = rng.sample(claims, 2)
+                store.kb.apply([Step(verb, target, {"by": other})], keep_going=True)
+            printed[number] = Recall.of(store.kb).digest.text
+    names = {event["event"] for event in store.events()}
+    assert names >= {f"claim.{v}" for v in ("archive", "unarchive", "delete", "supersede", "pin")}
+    timeline = Timeline(store.kb)
+    assert {n: timeline.recall(day(n + 0.5)).digest.text for n in printed} == printed
+    assert timeline.first_approval == day(0)
+    assert timeline.live_at(day(-1)) == []
+
+
+def test_approval_counts_not_proposal(store):
+    with on(1):
+        proposal = store.propose_claim("Late.")
+        store.propose_claim("Never approved.")
+    with on(5):
+        store.approve(proposal, edit={"text": "Late, and edited."})
+    assert (told(store, 4), told(store, 5)) == (set(), {"Late, and edited."})
+
+
+def test_a_replaced_page_reads_as_it_did(store):
+    for number, word in ((1, "zebra"), (5, "quagga")):
+        with on(number):
+            page = store.propose("page", id="animals", title=f"Day {number}", body=word)
+            store.approve(page, page="replace")
+    timeline = Timeline(store.kb)
+    assert [(h.text, h.body) for h in timeline.context(day(2), "zebra").hits] == [
+        ("Day 1", "zebra")
+    ]
+    assert timeline.context(day(2), "quagga").hits == timeline.context(day(6), "zebra").hits == []
+
+    shutil.rmtree(store.root / "decided")
+    assert (told(store, 2), told(store, 6)) == (set(), {"Day 5"})
+
+
+def test_later_knowledge_does_not_move_the_ranking(store):
+    with on(1):
+        for text in ("Alpha rules.", "Beta rules.", "Beta again."):
+            store.claim(text)
+    before = Timeline(store.kb).context(day(2), "alpha beta").hits
+    with on(3):
+        for n in range(10):
+            store.claim(f"Alpha {n}.")
+        store.kb.apply([Step("pin", "beta-rules")])
+    assert before[0].id == "alpha-rules"
+    assert Timeline(store.kb).context(day(2), "alpha beta").hits == before
+
+
+def test_a_hand_edit_is_not_dated_back(store):
+    with on(1):
+        claim = store.claim("The pool needs Go 1.21.")
+    store.edit(f"claims/{claim}.yaml", lambda data: data.update(text="The pool needs Go 1.30."))
+    os.utime(store.root / f"claims/{claim}.yaml", (day(9).timestamp(),) * 2)
+    assert (told(store, 8), told(store, 9)) == (
+        {"The pool needs Go 1.21."},
+        {"The pool needs Go 1.30."},
+    )
+
+
+def test_vouchs_own_lifecycle_is_followed(store, vouch, cli):
+    with on(1):
+        old, new, archived = (store.claim(f"Rule {n}.") for n in range(3))
+    other = {"VOUCH_USER": "blake-example"}
+    proposal = vouch(
+        "propose-claim", "--text", f"Deploy with {TOKEN} today.", "--source", store.source
+    )
+    secret = vouch("approve", proposal.stdout.strip(), **other).stdout.strip().rpartition("/")[2]
+    before = clock.stamp()
+    vouch("supersede", old, new)
+    vouch("archive", archived)
+    vouch("redact", secret)
+    then = cli("recall", "--at", before).stdout
+    assert all(words in then for words in ("Rule 0.", "Rule 2.", "Deploy with [redacted-secret]"))
+    assert TOKEN[4:].lower() not in then.lower()
+    assert cli("recall", "--at", clock.stamp()).stdout == cli("recall").stdout
+
+
+@pytest.mark.parametrize("ending", ["redact", "delete"])
+def test_a_credential_that_was_taken_out_stays_out(store, ending):
+    with on(1):
+        claim = store.approve(store.propose_claim(f"Use {TOKEN} to deploy."), allow_secret=True)
+    with on(3):
+        if ending == "redact":
+            store.kb.apply([Step("redact", claim)])
+        else:
+            delete(store, "claim", claim)
+    assert (told(store, 2), told(store, 4)) == ({"Use [redacted-secret] to deploy."}, set())
+
+
+def test_files_with_no_history_go_by_their_own_dates(files):
+    files.claim("kept", "Kept.", on=2)
+    files.claim("old", "Old.", on=1, status="superseded", updated_at=clock.stamp(day(4)))
+    files.page("edited", "Edited.", on=1, updated_at=clock.stamp(day(3)))
+    timeline = Timeline(files.kb)
+    seen = [[item.id for item in timeline.live_at(day(n))] for n in (1, 2, 3, 4)]
+    assert seen == [["old"], ["kept", "old"], ["kept", "old", "edited"], ["kept", "edited"]]
+
+
+def test_a_damaged_event_is_reported_and_the_file_decides(store, cli):
+    with on(1):
+        claim = store.claim("Short-lived.")
+    with on(3):
+        store.kb.apply([Step("archive", claim)])
+    log = store.root / "audit.log.jsonl"
+    log.write_bytes(log.read_bytes()[:-30])
+    assert (told(store, 2), told(store, 4)) == ({"Short-lived."}, set())
+    assert "1 audit event could not be read" in cli("recall", "--at", "2026-01-03").stderr
+
+
+def test_at_takes_a_date_or_a_commit(store, cli, git):
+    with on(1.5 + 0.4 / 86_400):
+        early = store.claim("Early.")
+    git("add", "-A")
+    git("commit", "-m", "one", GIT_COMMITTER_DATE="2026-01-02T12:00:00Z")
+    with on(1.5 + 0.8 / 86_400):
+        late = store.claim("Late.")
+
+    def included(at):
+        return {early, late} & set(
+            json.loads(cli("recall", "--json", "--at", at).stdout)["included"]
+        )
+
+    assert included("HEAD") == {early}
+    assert included("2026-01-02") == included("2026-01-02 13:00+02:00") == set()
+    assert included("2026-01-03") == {early, late}
+    assert "Late." not in cli("context", "early late", "--at", "main", "--text").stdout
+    for wrong in ("01/02/2026", "2026-13-01", "--all", "HEAD~5", "", "HEAD..main"):
+        assert "neither a date" in cli("recall", f"--at={wrong}", code=1).stderr

@@ -1,0 +1,57 @@
+"""The line above each view: which tool runs, and for whom."""
+
+from collections.abc import Iterator
+
+from vouch_core.recall.audience import Audience
+from vouch_tui.recall.vantage import Scene
+from vouch_tui.shell import draw
+from vouch_tui.shell.api import Ui
+from vouch_tui.shell.draw import Body, Part
+
+_LONGEST_NAME = 24
+
+
+def banner(scene: Scene, ui: Ui, width: int) -> Iterator[Body]:
+    level, wiring = _wiring(scene.audience)
+    is_other = scene.vantage.other_tool or not scene.audience.hooks
+    shown: Part = (f" · showing {scene.tool}", "accent") if is_other else ""
+    project, agent = (_short(name) for name in scene.viewer)
+    viewer = (f"project {project} · agent {agent}", "accent" if scene.vantage.viewer else "muted")
+    left = draw.line(draw.state(level, wiring), shown)
+    if left.cell_len + len(viewer[0]) < width:
+        yield draw.spread(width, left, viewer)
+    else:
+        yield from (left, draw.line(viewer))
+    if past := scene.vantage.past:
+        back = f"  {ui.key('time')}, then enter, returns to now"
+        yield draw.line((f"◷ As at {past.moment}", "accent"), (back, "muted"))
+
+
+def _wiring(audience: Audience) -> tuple[str, str]:
+    hooks = audience.hooks
+    if audience.disabled:
+        return "warn", "Hooks are off (disableAllHooks)"
+    if not hooks:
+        return "warn", "No hook is installed"
+    if len(hooks) > 1:
+        tools = " and ".join(hook.tool for hook in hooks)
+        return "bad", f"Injected {len(hooks)} times, by {tools}; the first is shown"
+    imitation = " --as vouch" if hooks[0].tool != hooks[0].style else ""
+    return "ok", f"The hook runs {hooks[0].tool}{imitation}"
+
+
+def wiring_note(audience: Audience) -> Body:
+    """Where the hooks are set, or how to set one."""
+    if len(audience.hooks) == 1:
+        return (f"Set in {audience.hooks[0].file}", "muted")
+    if audience.disabled:
+        return draw.notice("warn", "The agent is told nothing while disableAllHooks is set.")
+    mend = "leaves one hook" if audience.hooks else "gives this to the agent"
+    return [
+        *((f"Set in {hook.file}: {hook.command}", "muted") for hook in audience.hooks),
+        draw.notice("warn", f"`vouch-tui install-mcp claude-code` {mend}."),
+    ]
+
+
+def _short(name: str | None) -> str:
+    return "none" if not name else name if len(name) <= _LONGEST_NAME else f"{name[:8]}…"

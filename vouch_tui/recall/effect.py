@@ -1,0 +1,54 @@
+"""A digest's size and a change to it, drawn the same in Recall and in Review."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from vouch_core.recall.digest import Digest, Line
+from vouch_core.recall.lines import HOST_CAP
+from vouch_core.recall.session import Effect
+from vouch_core.text import plural
+from vouch_tui.shell import draw
+from vouch_tui.shell.draw import Body
+
+
+def budget_bar(digest: Digest, width: int) -> Text:
+    """The characters used, with a tick where the tool cuts and one at the host's cap."""
+    limits = [("cut", digest.budget), ("host cap", HOST_CAP)]
+    if digest.budget == HOST_CAP:
+        limits = [("cut and host cap", HOST_CAP)]
+    limits.sort(key=lambda limit: limit[1])
+    style = "bad" if digest.over_cap else "warn" if len(digest.lines) < digest.live else "ok"
+    legend = draw.text(
+        (f" {digest.used:,}", style),
+        " chars",
+        *((f"  ┃{name} {value:,}", "muted") for name, value in limits),
+    )
+    scale = max(digest.budget, HOST_CAP)
+    marks = [value / scale for _, value in limits]
+    gauge = draw.bar(digest.used / scale, max(8, min(60, width - legend.cell_len)), style, marks)
+    return draw.line(gauge, legend)
+
+
+def listed(sign: str, style: str, lines: Sequence[Line], most: int | None = None) -> Iterator[Body]:
+    """Entries behind a sign, each leading to its record."""
+    for ref, text in lines[:most]:
+        said = text.removeprefix("- [").partition("] ")[2]
+        entry = draw.text((said, style), " ", draw.link(ref.kind, ref.id, f"[{ref.kind}]"))
+        yield draw.hanging(draw.text((f"{sign} ", style)), entry)
+    if most is not None and len(lines) > most:
+        yield (f"  and {len(lines) - most:,} more", "muted")
+
+
+def effect_body(effect: Effect, width: int, most: int | None = None) -> Body:
+    """`most` limits the lines shown of each sort."""
+    body: list[Body] = [budget_bar(effect.after, width)]
+    body += listed("+", "added", effect.added, most)
+    body += listed("-", "removed", effect.removed, most)
+    if effect.pushed_out:
+        body.append(draw.state("warn", "Still approved, but pushed out by the budget:"))
+        body += listed("↓", "warn", effect.pushed_out, most)
+    if effect.no_room:
+        records = plural(len(effect.no_room), "record")
+        body.append(draw.notice("warn", f"The budget has no room for {records}."))
+    return body

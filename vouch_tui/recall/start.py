@@ -1,0 +1,203 @@
+"""What a session is told at its start: the lines that get in, the cut, and all the rest."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from vouch_core import clock
+from vouch_core.errors import NotFound
+from vouch_core.kb.layout import Ref
+from vouch_core.recall.digest import Digest
+from vouch_core.recall.lines import HOST_CAP
+from vouch_core.recall.roster import INCLUDED, REASONS, Entry
+from vouch_core.recall.session import Effect
+from vouch_core.text import plural
+from vouch_tui.recall import reasons
+from vouch_tui.recall.banner import banner, wiring_note
+from vouch_tui.recall.base import EXACT_TEXT, RecordsView
+from vouch_tui.recall.effect import budget_bar, listed
+from vouch_tui.recall.vantage import Scene
+from vouch_tui.shell import draw
+from vouch_tui.shell.api import Detail, Listing, action
+from vouch_tui.shell.draw import Body
+
+CUT = "cut line"
+
+_MEANINGS = {
+    "budget": "live, but there is no room",
+    "disabled": "recall.enabled is false",
+    "pending": "proposed, and waiting for review",
+    "scope": "for another project or agent",
+    "archived": "kept for history",
+    "superseded": "replaced by a later claim",
+    "redacted": "held a credential",
+    "unreadable": "vouch cannot read the file",
+}
+
+
+class SessionStart(RecordsView[Entry]):
+    title = "Session start"
+    job = "recall"
+    filter_hint = "words of the claim that you miss, reason:budget, is:pinned"
+    filters = {
+        "Left out": "reason:any",
+        "Pinned": "is:pinned",
+        **{f"Left out: {meaning}": f"reason:{reason}" for reason, meaning in _MEANINGS.items()},
+    }
+
+    def load(self, query: str) -> Listing[Entry | str]:
+        scene = self.prepare()
+        roster, note = scene.roster, ""
+        rows: list[Entry | str]
+        if query:
+            found, note = roster.matching(query)
+            rows = list(found)
+        else:
+            rows = [EXACT_TEXT, *roster.entries]
+            if len(roster.entries) > roster.counts[INCLUDED]:
+                rows.insert(1 + roster.counts[INCLUDED], CUT)
+        self.scene, self.fields = scene, roster.fields
+        return Listing(rows, scene.problems, note=note)
+
+    def ref_of(self, row: Entry) -> Ref:
+        return row.ref
+
+    def header(self, width: int) -> Body:
+        if not self.is_prepared:
+            return None
+        return [*banner(self.scene, self.ui, width), budget_bar(self.scene.recall.digest, width)]
+
+    def row(self, row: Entry | str, width: int) -> Text:
+        roster = self.scene.roster
+        if row == EXACT_TEXT:
+            size = plural(len(roster.recall.digest.lines), "entry", "entries")
+            return draw.spread(width, ("  Exact text", "heading"), (size, "muted"))
+        if isinstance(row, str):
+            left_out = len(roster.entries) - roster.counts[INCLUDED]
+            return draw.cell(
+                (f"── cut · {left_out:,} left out ".ljust(width + 1, "─")[:width], "warn"), width
+            )
+        facts = self.scene.facts(row.ref)
+        text = facts.text if facts else row.id
+        if row.reason != INCLUDED:
+            left = draw.line(self.margin(row, facts), (text, "muted"))
+            return draw.spread(width, left, (row.reason, "warn"))
+        age = clock.age(facts.updated) if facts else ""
+        right = draw.text(("auto " if facts and facts.auto else "", "warn"), (age, "muted"))
+        return draw.spread(width, draw.line(self.margin(row, facts), text), right)
+
+    def detail(self, row: Entry | str, width: int) -> Detail:
+        scene = self.scene
+        if row == EXACT_TEXT:
+            return Detail(f"What {scene.tool} recall prints", list(_exact_text(scene)))
+        if isinstance(row, str):
+            return Detail("Left out", list(self._left_out(scene)))
+        if (facts := scene.facts(row.ref)) is None:
+            raise NotFound(f"{row.ref} is no longer there")
+        standing = "in recall" if row.reason == INCLUDED else f"left out: {row.reason}"
+        body = list(reasons.explained(scene, self.ui, row, facts))
+        return Detail(f"{row.kind.title()} · {standing}", body)
+
+    def copy_text(self, row: Entry | str) -> str:
+        return self.scene.recall.digest.output if isinstance(row, str) else row.id
+
+    def cannot_mend(self) -> str | None:
+        row = self.current
+        if row is None or isinstance(row, str):
+            return "move to a claim or page that is left out"
+        if row.reason == INCLUDED:
+            return "it is in recall already"
+        if self.scene.vantage.past:
+            return self.cannot_change()
+        if row.reason == "budget" and self.scene.tool == "vouch":
+            return "vouch ignores pins; `vouch-tui install-mcp claude-code` switches the hook"
+        can = row.reason in ("budget", "archived", "pending", "superseded")
+        return None if can else "no key mends this; the detail says what does"
+
+    @action(
+        "mend", "bring in",
+        "Do what brings it into recall: pin it, unarchive it, review it or go to its successor.",
+        why_not=cannot_mend, writes=True,
+    )  # fmt: skip
+    async def mend(self) -> None:
+        row = self.current
+        assert isinstance(row, Entry)
+        if row.reason == "pending":
+            await self.open(row)
+        elif row.reason != "superseded":
+            verb = "pin" if row.reason == "budget" else "unarchive"
+            alike = [r.ref for r in self.targets if isinstance(r, Entry) and r.reason == row.reason]
+            await self.stage_passing(verb, await self.facts_of(alike or [row.ref]))
+        elif successor := await self.ui.work(reasons.successor, self.scene, row):
+            self.set_query("")
+            self.select(str(Ref("claim", successor)))
+        else:
+            raise NotFound(f"{row.id} does not name the claim that replaces it")
+
+    @action(
+        "diff",
+        "compare tools",
+        "Compare this text with the other tool's.",
+        needs_row=False,
+        why_not=RecordsView.not_loaded,
+    )
+    async def diff(self) -> None:
+        scene = self.scene
+        await self.ui.view("vouch-tui and vouch", lambda width: list(_compared(scene, width)))
+
+    def _left_out(self, scene: Scene) -> Iterator[Body]:
+        counts = scene.roster.counts
+        rows = [(f"{counts[r]:,}", r, (_MEANINGS[r], "muted")) for r in REASONS[1:] if counts[r]]
+        yield draw.table(("", "", ""), rows, right=[0])
+        yield ""
+        if scene.tool == "vouch":
+            yield "vouch lists claims, then pages, by alphabet, and cuts where the budget ends."
+        else:
+            yield (
+                "Pinned records go first, then those that a person reviewed, then auto-approved"
+                " ones, each newest first. Pages keep a fifth of the room."
+            )
+        yield (f"{self.ui.key('filter')} finds the one that you miss.", "muted")
+
+
+def _cap_warning(digest: Digest) -> Body:
+    message = (
+        f"Over Claude Code's cap of {HOST_CAP:,} characters: the agent gets only a file path and"
+        " about the first 2,000."
+    )
+    return draw.notice("bad", message) if digest.over_cap else None
+
+
+def _exact_text(scene: Scene) -> Iterator[Body]:
+    digest = scene.recall.digest
+    yield _cap_warning(digest)
+    if digest.text:
+        yield digest.text
+    elif not scene.recall.config.recall_enabled:
+        yield draw.notice("warn", "Nothing: recall.enabled is false in .vouch/config.yaml.")
+    elif digest.live:
+        yield draw.notice("warn", "Nothing: recall.max_chars in .vouch/config.yaml is too small.")
+    else:
+        yield draw.notice("info", "Nothing: no approved claim or page is live for this viewer.")
+    yield ""
+    yield wiring_note(scene.audience)
+
+
+def _compared(scene: Scene, width: int) -> Iterator[Body]:
+    shown, other = scene.recall, scene.other
+    if shown.digest.text == other.digest.text:
+        yield draw.state("ok", "Both tools print the same text.")
+        return
+    for recall in (shown, other):
+        entries = f"{len(recall.digest.lines):,} of {recall.digest.live:,} entries"
+        yield draw.line((recall.tool, "heading"), (f" · {entries}", "muted"))
+        yield budget_bar(recall.digest, width)
+        yield _cap_warning(recall.digest)
+        if torn := recall.digest.torn:
+            yield draw.notice("warn", f"Cut in mid-line: {torn.text}")
+    difference = Effect.between(shown.digest, other.digest, lambda _: False)
+    for recall, only in ((shown, difference.removed), (other, difference.added)):
+        yield draw.heading(f"Only in {recall.tool}", f"{len(only):,}")
+        yield from listed("·", "", only)
+    yield draw.heading(f"The exact text of {other.tool}")
+    yield other.digest.text
