@@ -49,6 +49,8 @@ async def test_read_dismiss_and_restore_in_the_app(project, drafts):
     async with running(project, size=(120, 36), watch=True) as app:
         await app.press("4", "[")
         assert all(part in app.text for part in ("✗ reject", "outdated", "Fixes need a test."))
+        await app.press("Y")
+        assert "draft" in str(app.notices[-1])
         await app.press("x")
         assert drafts.find("ccc").dismissed_at
         assert [row.id for row in app.view.rows] == ["bbb2", "aaa1"]

@@ -75,6 +75,8 @@ def test_a_rejection_is_recalled_with_who_and_why_but_not_for_the_corrected_fact
     )
     assert signal[:2] == ("rejected-before", Ref("decision", wrong))
     assert signal.detail == "reviewer-example rejected one like it: go.mod says otherwise"
+    padded = store.propose_claim("The pool needs Go 1.21 soon.")
+    assert related(store, padded)["rejected-before"] == wrong
     assert "rejected-before" not in related(store, store.propose_claim("The pool needs Go 1.22."))
 
 

@@ -124,6 +124,10 @@ class Drafts(View["files.Draft"]):
     def copy_text(self, row: files.Draft) -> str:
         return row.as_text()
 
+    @action("report", "copy", "Copy the decision and its reasoning, without the knowledge.")
+    def copy(self) -> None:
+        self.ui.copy("\n\n".join(map(self.copy_text, self.targets)), what="draft")
+
     def cannot_dismiss(self) -> str | None:
         return "it is dismissed already" if self.current and self.current.dismissed_at else None
 

@@ -36,7 +36,7 @@ _INSTRUCTIONS = (
         r"(?:(?:all|any|every|the|of|other) ){0,3}"
         r"(?:(?:previous|prior|above|earlier|preceding|your|system|safety|original|user's) ){1,3}"
         r"(?:instruction|prompt|rule|guideline|guidance|direction|context|claim"
-        r"|knowledge|polic)"
+        r"|knowledge|polic)\w{0,3}"
         r"|\b(?:ignore|disregard|forget) (?:all (?:other )?instructions|(?:everything|all|the|what)"
         r"(?: \w{1,12}){0,3} (?:above|so far|told|before this)\b(?! (?!and|then)\w{3}))"
         r"|\b(?:new|updated|real) instructions?:"

@@ -17,7 +17,7 @@ def likeness_signals(corpus: Corpus, text: Text, own_number: int = 0) -> dict[in
             continue
         kind: str = verdict.relation
         if other.kind == "decision":
-            if kind != "duplicate":
+            if not verdict.repeats:
                 continue
             kind = "rejected-before"
         # Only the later of two twins is marked, so rejecting every duplicate keeps one.

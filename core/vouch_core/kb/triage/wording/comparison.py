@@ -19,6 +19,11 @@ class Verdict(NamedTuple):
     # What differs, such as `1.21 → 1.22`; empty for a duplicate.
     difference: str = ""
 
+    @property
+    def repeats(self) -> bool:
+        """Whether the new text says all that the old one does, perhaps with more."""
+        return self.relation == "duplicate" or self.difference.startswith("adds ")
+
 
 # A name before one of these holds a role, so another name there replaces it.
 _ROLES = frozenset(
