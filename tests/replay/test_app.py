@@ -1,4 +1,5 @@
 import json
+import random
 import threading
 from datetime import UTC, datetime
 
@@ -43,7 +44,7 @@ async def test_the_scorecard_shows_receipts_gaps_and_blanket_plans(demo):
         assert "Receipt · consistent" in app.text and "verified" not in app.text
         await app.press("j")
         assert "Generalization gap" in app.text and "site skipped: no usable tasks" in app.text
-        await app.press("j")
+        await app.press("j", "j")
         assert "Blanket plans on 20 of 20 tasks" in app.text
 
 
@@ -76,12 +77,12 @@ async def test_comparing_gives_a_verdict_and_hides_unchanged_tasks(demo):
 async def test_the_leaderboard_reranks_under_other_weights(demo):
     async with running(demo, tab="replays", size=WIDE) as app:
         await app.press("]")
-        stored = {run.name: run for run in app.view.rows}
+        stored = [run for run in app.view.rows if run.composite is not None]
         assert app.view.current.name == "built-in"
         await app.type("S0/1")
         await app.press("enter")
-        objectives = sorted((run.objective_mean for run in stored.values()), reverse=True)
-        assert [run.composite for run in app.view.rows] == objectives
+        objectives = sorted((run.objective_mean for run in stored), reverse=True)
+        assert [run.composite for run in app.view.rows] == [*objectives, None]
         await app.press("]")
         assert "4 comparable runs" in app.text
 
@@ -138,3 +139,12 @@ async def test_one_key_files_a_finding_that_cites_the_task(demo, project, cli):
     [proposal] = [p for p in kb.pending() if freeze in p.payload["text"]]
     assert not any(freeze in claim.text for claim in kb.records(Claim))
     assert freeze in open_citation(kb, proposal.payload["evidence"][0]).source.locator
+
+
+async def test_random_keys_never_crash_the_workspace(demo):
+    keys = [*"jjkGgdDVSP.Yo[]/z", "enter", "enter", "escape", "escape", "space", "tab"]
+    rng = random.Random(6)
+    async with running(demo, tab="replays", read_only=True) as app:
+        for _ in range(30):
+            await app.press(*rng.choices(keys, k=5))
+        assert app.app.return_code is None and "Replays" in app.text

@@ -127,6 +127,17 @@ def test_history_agrees_with_git_on_merges_renames_and_links(project, git, tmp_p
     assert [path.name for path in tree.iterdir()] == ["new"]
 
 
+def test_a_shallow_clone_is_named_as_one(repo, git, tmp_path):
+    git("clone", "-q", "--depth", 1, repo.as_uri(), tmp_path / "shallow")
+    with pytest.warns(VouchWarning, match="shallow clone"):
+        assert run(Selection.of_repo(tmp_path / "shallow"), Settings())["tasks"] == 0
+
+
+def test_a_git_hook_does_not_redirect_the_run(repo, project, monkeypatch):
+    monkeypatch.setenv("GIT_DIR", str(project / ".git"))
+    assert run(Selection.of_repo(repo), Settings())["tasks"] == 3
+
+
 def test_the_built_in_agent_needs_no_tree(repo, monkeypatch):
     monkeypatch.delattr(History, "export")
     assert run(Selection.of_repo(repo), Settings())["failed_tasks"] == 0
@@ -182,7 +193,7 @@ def test_a_run_that_is_killed_resumes(cli, repo, agent, tmp_path):
     command = ("replay", "run", "--repo", repo, "--agent", killer)
     whole = json.loads(cli(*command).stdout)
     armed.touch()
-    cli(*command, code=-9)
+    cli(*command, code=-9, TMPDIR=str(tmp_path))
     armed.unlink()
     calls.unlink()
     resumed = cli(*command)

@@ -13,6 +13,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from vouch_core.replay.results.receipt import sidecar_of
+from vouch_core.replay.running.ablation import ablate
 from vouch_core.replay.running.repo_set import select
 from vouch_core.replay.running.runner import Controls, run
 from vouch_core.replay.running.settings import Settings
@@ -23,6 +24,7 @@ from vouch_tui.demo.workspace import REVIEWER, Demo
 _RESULTS = Path("replays")
 _SETUP = Path("benchmark")
 _HISTORIES = Path("../histories")
+_CONTROLS = Controls(fresh=True, quiet=True)
 _DAYS = 200
 _AREAS = {
     "transport": ("pool", "dialer", "retry"),
@@ -75,9 +77,10 @@ def build(demo: Demo) -> None:
         ]
         for days_ago, (name, selection, settings) in zip((21, 14, 9, 3, 1), plays, strict=True):
             with demo.ago(days=days_ago):
-                run(
-                    selection, settings, _RESULTS / f"{name}.json", Controls(fresh=True, quiet=True)
-                )
+                run(selection, settings, _RESULTS / f"{name}.json", _CONTROLS)
+        with demo.ago(days=5):
+            recalling = Settings(tasks=12, memory_store=demo.kb.root)
+            ablate(_HISTORIES / "httpkit", recalling, _RESULTS / "memory-ablation.json", _CONTROLS)
         _forge_receipt(_RESULTS / "built-in.json")
 
 

@@ -103,7 +103,7 @@ class Tasks(View[Row]):
     async def propose(self) -> None:
         row = self.targets[0]
         suggestion = finding(row)
-        text = await self.ui.prompt("Claim to file for review", suggestion)
+        text = await self.ui.prompt("Claim to file for review", suggestion, multiline=True)
         if text is not None:
             proposal = await self.ui.work(self._file, row, text)
             self.ui.notice(f"Filed {proposal} for review", "ok")

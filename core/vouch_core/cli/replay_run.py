@@ -64,7 +64,9 @@ _PLAYING = (
     click.option("--agent-timeout", default=_USUAL.agent_timeout, help="Seconds for one solve()."),
     click.option("--agent-python", help="The Python that runs --agent. [default: this one]"),
     click.option("--memory-store", type=FILE, help="The knowledge base that is the memory."),
-    click.option("--memory-repository-id", help="The project name that scoped claims must have."),
+    click.option(
+        "--memory-repository-id", help="The project to recall, in a base shared by several."
+    ),
     click.option("--fresh", is_flag=True, help="Do not resume an interrupted run."),
     _out,
     always_json,
@@ -211,7 +213,7 @@ def ablate(repo: str | None, out: Path | None, fresh: bool, **options: Any) -> N
     result = ablation.ablate(source, _settings(**options), out, _controls(fresh))
     say(document.render(result))
     if found := parse_run(result, out or Path()).ablation:
-        for label, value in reversed(ablation_facts(found).items()):
+        for label, value in ablation_facts(found).items():
             note(f"{label}: {value}")
 
 

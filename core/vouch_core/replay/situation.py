@@ -81,6 +81,13 @@ class Recalled:
 
 
 @dataclass(frozen=True)
+class Recollection:
+    items: tuple[Recalled, ...]
+    commitment: dict[str, Any]
+    """Digests that pin down what was recalled without revealing it."""
+
+
+@dataclass(frozen=True)
 class Situation:
     changes: Sequence[Commit]
     """The latest first-parent commits with their files, oldest first. The last is the freeze."""

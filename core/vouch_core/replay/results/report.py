@@ -42,6 +42,8 @@ def facts(run: Run) -> dict[str, str]:
 
 
 def ablation_facts(ablation: Ablation) -> dict[str, str]:
+    if not ablation.pairs:
+        return {"Finding": ablation.finding}
     gain = ablation.gain
     spread = f"{gain.mean:+.3f} (95% {gain.lower:+.3f} to {gain.upper:+.3f})" if gain else "n/a"
     return {

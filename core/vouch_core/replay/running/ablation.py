@@ -10,7 +10,7 @@ from vouch_core.replay.results.compare import Comparison, Effect
 from vouch_core.replay.results.model import ABLATION_MODE, SCHEMA_VERSION
 from vouch_core.replay.results.read import parse_run
 from vouch_core.replay.running.document import Json
-from vouch_core.replay.running.runner import Controls, Replay, Repo
+from vouch_core.replay.running.runner import Controls, Replay, Repo, lack_of_memory
 from vouch_core.replay.running.settings import Settings
 from vouch_core.replay.running.targets import Selection
 from vouch_core.replay.scoring import stats
@@ -33,16 +33,11 @@ def ablate(
         [recalling] = replay.prepare()
         if not (games := recalling.games):
             raise Refused(recalling.labels["error"])
-        informed = sum(bool(game.memory and game.memory.items) for game in games)
+        informed = sum(game.informed for game in games)
         report = {"mode": ABLATION_MODE, "version": 2, "schema_version": SCHEMA_VERSION}
         report |= {"repo": recalling.labels["repo"], "tasks_with_memory": informed}
-        if not informed:
-            last = games[-1].history.line[games[-1].task.freeze].date
-            finding = (
-                f"no approved knowledge predates any freeze (the last is on {last:%Y-%m-%d}), "
-                "so nothing was measured; try --recent-bias or --after"
-            )
-            return replay.finish(report | {"finding": finding, "paired": None})
+        if lack := lack_of_memory(games):
+            return replay.finish(report | {"finding": f"not measured: {lack}", "paired": None})
         plain = replace(recalling, games=[replace(game, memory=None) for game in games])
         # The arm that goes first alternates, so that neither gains from a warm cache.
         both = zip(plain.games, games, strict=True)

@@ -30,11 +30,7 @@ _WAYS_BACK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "PWD", "OLDPWD")
 
 
 class AgentError(VouchError):
-    """The agent gave no answer. `detail` is in the agent's words, and `cause` never is."""
-
-    def __init__(self, cause: str, detail: str = "") -> None:
-        super().__init__(f"{cause}: {one_line(detail, 300)}" if detail else cause)
-        self.cause = cause
+    """The agent gave no answer."""
 
 
 class FileAgent:
@@ -122,5 +118,5 @@ class FileAgent:
             raise AgentError("its answer is over 4 MiB" if line else "its process ended")
         reply = jsonio.load(self._hide_key(line.decode()), "the agent's answer")
         if "error" in reply:
-            raise AgentError(reply["error"], reply["detail"])
+            raise AgentError(f"{reply['error']}: {one_line(reply['detail'], 300)}".rstrip(": "))
         return reply["value"]

@@ -3,19 +3,23 @@
 import heapq
 import os
 import re
+import shutil
 import tempfile
 import threading
+import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
-import git
-
-from vouch_core.errors import VouchError
+from vouch_core.errors import VouchError, VouchWarning
 from vouch_core.replay.situation import Commit, Horizon, Layout, Situation, mask_references
+
+if TYPE_CHECKING:
+    from git import Git
 
 LOOKBACK = 200
 _RECENT_COMMITS = 50
@@ -24,10 +28,21 @@ _README_CHARACTERS = 4000
 _README_NAMES = ("readme.md", "readme.rst", "readme.txt", "readme", "readme.markdown")
 _FOLDER = b"40000"
 _FILE_MODES = (b"100644", b"100755")
+_LISTED_FILE = re.compile(rb"(\d+) \w+ (\w+)\t([^\0]+)\0")
+_UNSAFE_PARTS = frozenset({b"", b".", b"..", b".git"})
 
 
 class HistoryError(VouchError):
     """A repository cannot be read."""
+
+
+def git_in(folder: Path | None) -> "Git":
+    # GitPython is slow to import, and fails at import if there is no git.
+    if not shutil.which("git"):
+        raise HistoryError("git is not installed")
+    from git import Git
+
+    return Git(folder)
 
 
 class TreeEntry(NamedTuple):
@@ -49,10 +64,18 @@ class History:
         if not folder.is_dir():
             raise HistoryError(f"{folder}: no such folder")
         self._folder = folder
-        self._git = git.Git(folder)
+        self._git = git_in(folder)
+        # A partial clone would otherwise fetch from the network, one object at a time.
+        self._git.update_environment(GIT_NO_LAZY_FETCH="1")
+        if "GIT_DIR" in os.environ:
+            # Inside a git hook it names the hook's repository, which may not be this one.
+            self._git.update_environment(GIT_DIR=".git" if (folder / ".git").exists() else ".")
         self._lock = threading.Lock()
         if self._run("rev-parse", "--show-prefix").strip():
             raise HistoryError(f"{folder}: not the top folder of a git repository")
+        if self._run("rev-parse", "--is-shallow-repository") == "true":
+            message = f"{folder} is a shallow clone; `git fetch --unshallow` gets the whole history"
+            warnings.warn(message, VouchWarning, stacklevel=2)
         self._commits: dict[str, Commit] = {}
         self._parents: dict[str, list[str]] = {}
         self._trees: dict[str, str] = {}
@@ -69,10 +92,7 @@ class History:
         for window in windows:
             wanted.update(range(max(0, window.start - LOOKBACK), window.stop))
         places = {self.line[index].sha: index for index in sorted(wanted)}
-        with tempfile.TemporaryFile() as pairs:
-            for sha in places:
-                pairs.write(" ".join([sha, *self._parents[sha][:1]]).encode() + b"\n")
-            pairs.seek(0)
+        with _as_input(" ".join([sha, *self._parents[sha][:1]]) for sha in places) as pairs:
             options = ("--stdin", "--root", "--always", "-r", "-M", "-z", "--name-status")
             output = self._run("diff-tree", *options, istream=pairs)
         for sha, files, removed in _parse_changes(output):
@@ -100,19 +120,27 @@ class History:
 
         `git archive` would drop some files and write later tags into others (`export-subst`).
         """
-        waiting = [(self._trees[self.line[index].sha], folder)]
-        while waiting:
-            tree, parent = waiting.pop()
-            for mode, name, object_id in self._entries(tree):
-                if name.lower() in (b".", b"..", b".git") or b"/" in name:
-                    continue
-                path = parent / os.fsdecode(name)
-                if mode == _FOLDER:
-                    path.mkdir(exist_ok=True)
-                    waiting.append((object_id, path))
-                elif mode in _FILE_MODES:
-                    path.touch(mode=int(mode[-3:], 8))
-                    path.write_bytes(self._object(object_id))
+        listing = self._output("ls-tree", "-r", "-z", self.line[index].sha)
+        files = [
+            TreeEntry(mode, name, object_id.decode())
+            for mode, object_id, name in _LISTED_FILE.findall(listing)
+            if mode in _FILE_MODES and _UNSAFE_PARTS.isdisjoint(name.lower().split(b"/"))
+        ]
+        for parent in {os.path.dirname(file.name) for file in files}:
+            os.makedirs(folder / os.fsdecode(parent), exist_ok=True)
+        # All the ids go in at once: asking for one file at a time is slow on a busy machine.
+        with _as_input(file.object_id for file in files) as ids:
+            reader = self._git.cat_file("--batch", istream=ids, as_process=True)
+            for mode, name, object_id in files:
+                size = reader.stdout.readline().rpartition(b" ")[2].strip()
+                if not size.isdigit():
+                    raise HistoryError(f"{self._folder}: git cannot read {object_id}")
+                flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+                with open(
+                    os.open(folder / os.fsdecode(name), flags, int(mode[-3:], 8)), "wb"
+                ) as out:
+                    out.write(reader.stdout.read(int(size)))
+                reader.stdout.readline()
 
     def _read_commits(self) -> list[Commit]:
         fields = "--format=%x00%H%x00%P%x00%T%x00%cI%x00%s%x00"
@@ -196,6 +224,9 @@ class History:
                 raise HistoryError(f"{self._folder}: git cannot read {object_id}") from error
 
     def _run(self, *arguments: str, istream: object = None) -> str:
+        return self._output(*arguments, istream=istream).decode(errors="replace")
+
+    def _output(self, *arguments: str, istream: object = None) -> bytes:
         command = getattr(self._git, arguments[0].replace("-", "_"))
         status, output, complaint = command(
             *arguments[1:],
@@ -207,7 +238,16 @@ class History:
         if status:
             cause = "it has no commits" if "'HEAD'" in complaint else complaint.partition("\n")[0]
             raise HistoryError(f"{self._folder}: {cause.removeprefix('fatal: ')}")
-        return str(output, errors="replace")
+        return bytes(output)
+
+
+@contextmanager
+def _as_input(lines: Iterable[str]) -> Iterator[IO[bytes]]:
+    """A file, because a pipe would fill up before git's answers were read."""
+    with tempfile.TemporaryFile() as file:
+        file.writelines(f"{line}\n".encode() for line in lines)
+        file.seek(0)
+        yield file
 
 
 def _read_date(text: str) -> datetime:

@@ -1,23 +1,67 @@
 """A knowledge base as an agent's memory: only what was approved and live at each freeze."""
 
-from dataclasses import dataclass
+import warnings
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
-from vouch_core.errors import Refused
-from vouch_core.replay.situation import Recalled, Situation
+from vouch_core import secrets
+from vouch_core.errors import NoKnowledgeBase, VouchWarning
+from vouch_core.kb import discovery
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.recall.ranking import rank
+from vouch_core.recall.shelf import RECALLED, Item, Shelf
+from vouch_core.recall.timeline import Timeline
+from vouch_core.replay.situation import Recalled, Recollection, Situation
+from vouch_core.storage import jsonio
 
-
-@dataclass(frozen=True)
-class Recollection:
-    items: tuple[Recalled, ...]
-    commitment: dict[str, Any]
-    """Digests that pin down what was recalled without revealing it."""
+MOST_ITEMS = 50
+_ITEM_CHARACTERS = 1200
+_QUERY_COMMITS = 20
+_PAGE_BODY = (
+    "SELECT json_extract(data, '$.body') FROM shelf JOIN documents ON documents.rowid = number"
+    " WHERE kind = 'page' AND id = :id"
+)
 
 
 class Memory:
     def __init__(self, store: Path, project: str = "") -> None:
-        raise Refused("memory needs a knowledge base with a timeline")
+        """`store` is a project or its `.vouch` folder, never one found somewhere above it."""
+        root = store if store.resolve().name == discovery.FOLDER else store / discovery.FOLDER
+        if not root.is_dir():
+            raise NoKnowledgeBase(f"--memory-store {store} is not a project with a .vouch folder")
+        kb = KnowledgeBase(root, read_only=True)
+        # A base with no project name scopes its claims to its own id. They stay its memory under
+        # any name, unless it holds records for a project that really has that name.
+        named = "SELECT 1 FROM records WHERE project = ? LIMIT 1"
+        if project and not (kb.config.project or kb.select(named, (project,), kinds=RECALLED)):
+            project = ""
+        self._timeline = Timeline(kb, kb.viewer(project or None))
+        for problem in self._timeline.problems:
+            warnings.warn(f"left out of the memory: {problem}", VouchWarning, stacklevel=2)
 
     def at(self, situation: Situation) -> Recollection:
-        raise NotImplementedError
+        moment = situation.changes[-1].date
+        shelf = self._timeline.at(moment)
+        live = {item.ref: item for item in self._timeline.live_at(moment)}
+        recent = situation.changes[-_QUERY_COMMITS:]
+        query = "\n".join(" ".join((commit.subject, *commit.modules)) for commit in recent)
+        matches = rank(shelf, query, moment.timestamp(), None) if len(live) > MOST_ITEMS else ()
+        relevant = islice((match.ref for match in matches if match.ref in live), MOST_ITEMS)
+        chosen = islice(dict.fromkeys(chain(relevant, live)), MOST_ITEMS)
+        items = tuple(Recalled(ref.id, _text_of(live[ref], shelf)) for ref in chosen)
+        snapshot = sorted((item.kind, item.id, item.text) for item in live.values())
+        commitment = {
+            "memory_schema_version": 1,
+            "memory_policy_version": "vouch-tui-memory-v1",
+            "snapshot_root": jsonio.digest(snapshot),
+            "query_digest": jsonio.digest(query),
+            "memory_view_digest": jsonio.digest([(item.id, item.text) for item in items]),
+        }
+        return Recollection(items, commitment)
+
+
+def _text_of(item: Item, shelf: Shelf) -> str:
+    bodies = shelf.select(_PAGE_BODY, id=item.id) if item.kind == "page" else ()
+    text = "\n\n".join([item.text, *(body for (body,) in bodies if body)])
+    # It may go to a model on another host.
+    return secrets.mask(text)[:_ITEM_CHARACTERS]

@@ -7,18 +7,16 @@ from typing import TYPE_CHECKING, Any
 from vouch_core import clock
 from vouch_core.errors import VouchError, explain
 from vouch_core.replay.answer import Answer, Decision, PlanItem
-from vouch_core.replay.running.file_agent import AgentError
 from vouch_core.replay.running.freeze import Task
 from vouch_core.replay.running.history import History
 from vouch_core.replay.running.journal import Played
 from vouch_core.replay.running.judge import ModelJudge, Verdict, judge_offline
-from vouch_core.replay.running.memory import Recollection
 from vouch_core.replay.running.opponents import OPPONENTS
 from vouch_core.replay.running.settings import Settings
 from vouch_core.replay.scoring import words
 from vouch_core.replay.scoring.blend import JUDGE_POINTS, axis_values, objective_score
 from vouch_core.replay.scoring.objective import Outcome, Score
-from vouch_core.replay.situation import Horizon, Situation
+from vouch_core.replay.situation import Horizon, Recollection, Situation
 
 if TYPE_CHECKING:
     from vouch_core.net.model import ModelClient
@@ -36,6 +34,10 @@ class Game:
     swapped: bool
     """Whether a one-order judge sees the opponent first."""
     memory: Recollection | None = None
+
+    @property
+    def informed(self) -> bool:
+        return bool(self.memory and self.memory.items)
 
     @property
     def key(self) -> str:
@@ -56,7 +58,7 @@ def play(
     freeze = history.line[task.freeze]
     score = Score(Answer(), Outcome([history.line[index] for index in task.revealed]))
     # A result may be published, and the agent's own words could repeat what it recalled.
-    secretive = bool(game.memory and game.memory.items)
+    secretive = game.informed
     stage, failure, seconds = "git", {}, 0.0
     try:
         situation = history.situation(task.freeze, game.horizon)
@@ -75,8 +77,9 @@ def play(
             judge = ModelJudge(judge_model, freeze, outcome)
             verdict = judge.one_order(score.answer, opponent, swapped=game.swapped)
     except (VouchError, OSError) as error:
-        discreet = error.cause if isinstance(error, AgentError) else WITHHELD
-        failure = {"error": f"{stage}: {discreet if secretive else explain(error)}"}
+        # An error's words up to its first colon are ours; the rest may be the agent's or model's.
+        cause = explain(error).partition(": ")[0] if secretive else explain(error)
+        failure = {"error": f"{stage}: {cause}"}
         verdict = Verdict("baseline", "error", "A task that fails counts as a loss.")
     if secretive and judge_model and not failure:
         verdict = replace(verdict, reason=WITHHELD)

@@ -24,7 +24,6 @@ from vouch_core.replay.running.file_agent import AgentError, FileAgent
 from vouch_core.replay.running.freeze import choose_tasks
 from vouch_core.replay.running.history import History
 from vouch_core.replay.running.journal import Journal, Played
-from vouch_core.replay.running.memory import Memory
 from vouch_core.replay.running.play import Game, play
 from vouch_core.replay.running.settings import Settings
 from vouch_core.replay.running.targets import Selection, Target
@@ -73,7 +72,20 @@ def run(
     with ExitStack() as stack:
         replay = Replay(selection, settings, out, controls or Controls(), stack)
         repos = replay.prepare()
+        if settings.memory_store and (lack := lack_of_memory(repos[0].games)):
+            warnings.warn(lack, VouchWarning, stacklevel=2)
         return replay.finish(replay.result(repos, replay.play(repos)))
+
+
+def lack_of_memory(games: Sequence[Game]) -> str | None:
+    """Why no task has anything to recall, if so."""
+    if not games or any(game.informed for game in games):
+        return None
+    last = games[-1].history.line[games[-1].task.freeze].date
+    return (
+        f"no approved knowledge for this project predates any freeze (the last is on "
+        f"{last:%Y-%m-%d}); try --recent-bias or --after"
+    )
 
 
 class Replay:
@@ -96,8 +108,11 @@ class Replay:
         self._controls, self._stack = controls, stack
         self._started = clock.now()
         self._stop = threading.Event()
-        store = settings.memory_store
-        self._memory = Memory(store, settings.memory_repository_id) if store else None
+        self._memory = None
+        if settings.memory_store:
+            from vouch_core.replay.running.memory import Memory
+
+            self._memory = Memory(settings.memory_store, settings.memory_repository_id)
         self._agent_model = self._connect(settings.live_model)
         same = settings.live_judge == settings.live_model
         self._judge_model = self._agent_model if same else self._connect(settings.live_judge)

@@ -8,10 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-import git
-
 from vouch_core.errors import Refused
-from vouch_core.replay.running.history import HistoryError
+from vouch_core.replay.running.history import HistoryError, git_in
 
 _REMOTE = re.compile(r"(?:https?|ssh|git|file)://|\w[\w.-]*@[\w.-]+:")
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
@@ -51,7 +49,7 @@ class Target:
             return
         with tempfile.TemporaryDirectory(prefix="vouch-clone-") as clone:
             arguments = ("--bare", "--quiet", "--", self.source, clone)
-            status, _, complaint = git.Git().clone(
+            status, _, complaint = git_in(None).clone(
                 *arguments,
                 env={"GIT_TERMINAL_PROMPT": "0"},
                 with_extended_output=True,
