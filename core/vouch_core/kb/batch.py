@@ -31,6 +31,14 @@ VERBS = {
     "reject": "kb.gate:reject",
     # Lifecycle
     "supersede": "kb.lifecycle:supersede",
+    "contradict": "kb.lifecycle:contradict",
+    "archive": "kb.lifecycle:archive",
+    "unarchive": "kb.lifecycle:unarchive",
+    "confirm": "kb.lifecycle:confirm",
+    "relink": "kb.lifecycle:relink",
+    "redact": "kb.redaction:redact",
+    "expire": "kb.upkeep:expire",
+    "finish": "kb.upkeep:finish",
     # Recall
     "pin": "recall.pins:pin",
     "unpin": "recall.pins:unpin",
@@ -89,17 +97,26 @@ def writing(kb: KnowledgeBase, actor: str | None = None) -> Iterator[Draft]:
         changes.files, changes.events = dict(draft.files), draft.events
         statedb.note_changes(kb, draft.changed, changes)
         transaction.commit(kb.root, changes)
-        statedb.catch_up(kb, draft.changed)
+        _update_copies(kb, draft.changed, wait=True)
 
 
 def settle(kb: KnowledgeBase) -> None:
     """Finish an interrupted write, and tell `state.db` whatever it has missed."""
     try:
         with transaction.locked(kb.root):
-            statedb.catch_up(kb, {}, wait=False)
+            _update_copies(kb, {}, wait=False)
     except (VouchError, OSError) as error:
         message = f"an interrupted write is not finished: {explain(error)}"
         warnings.warn(message, VouchWarning, stacklevel=2)
+
+
+def _update_copies(kb: KnowledgeBase, known: Mapping[Ref, Record | None], *, wait: bool) -> None:
+    """Act on the notes that a transaction leaves about text that indexes still hold."""
+    statedb.catch_up(kb, known, wait=wait)
+    if (kb.root / transaction.PRIVATE_FOLDER / "unscrubbed.json").exists():
+        from vouch_core.kb.redaction import scrub_caches
+
+        scrub_caches(kb)
 
 
 def _run(draft: Draft, steps: Sequence[Step]) -> Plan:

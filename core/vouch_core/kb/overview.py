@@ -89,7 +89,7 @@ def recent_rejection_reasons(kb: KnowledgeBase, limit: int = 8) -> list[str]:
     """The latest distinct reasons, newest first, from the end of the log."""
     reasons: dict[str, None] = {}
     for line in islice(audit.lines_backwards(kb.root), 2000):
-        event = audit.parse_line(line) if b'.reject"' in line else None
+        event = audit.parse_line(line) if b'"proposal.' in line and b'.reject"' in line else None
         data = event.get("data") if event else None
         if isinstance(data, dict) and isinstance(data.get("reason"), str):
             reasons[data["reason"]] = None

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound="Record")
 
 _SHORTEST_ABBREVIATION = 3
+_LEFTOVERS = ("journal", "unindexed", "unscrubbed")
 
 
 class KnowledgeBase:
@@ -84,7 +85,7 @@ class KnowledgeBase:
 
     def settle(self) -> None:
         """Finish or undo a write that a killed process left behind."""
-        leftovers = (f"{self.root}/.tui/{name}.json" for name in ("journal", "unindexed"))
+        leftovers = (f"{self.root}/.tui/{name}.json" for name in _LEFTOVERS)
         if not self.read_only and any(map(os.path.exists, leftovers)):
             from vouch_core.kb.batch import settle
 

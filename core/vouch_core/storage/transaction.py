@@ -128,6 +128,8 @@ def _prepare(root: Path, changes: Transaction) -> dict[str, Any]:
             flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
             with open(os.open(f"{scratch}/{number}", flags, mode), "wb") as file:
                 file.write(data)
+                if path not in changes.private and os.path.isfile(root / path):
+                    os.fchmod(file.fileno(), (root / path).stat().st_mode & 0o777)
         files.append({"path": path, "remove": data is None, "was": _version(f"{root}/{path}")})
     # After all the writes, so that the file system can flush them together.
     for name in os.listdir(scratch):

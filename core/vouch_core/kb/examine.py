@@ -1,0 +1,70 @@
+"""Everything that a reviewer needs to know of one proposal before deciding."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from vouch_core.errors import NotFound, VouchError
+from vouch_core.kb import payloads
+from vouch_core.kb.batch import Plan
+from vouch_core.kb.draft import Draft
+from vouch_core.kb.layout import Ref
+from vouch_core.kb.records import Claim, Page, Proposal, Record
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.staging import Step
+
+
+class Examination(NamedTuple):
+    proposal: Proposal
+    proposed: Record | None
+    """The record as it was proposed, or None for a deletion or an invalid payload."""
+    affected: Record | None
+    """The page that it would replace, the claim it would supersede or the record it deletes."""
+    plan: Plan
+    """What approval would do."""
+
+    @property
+    def obstacle(self) -> VouchError | None:
+        return self.plan.outcomes[0].error
+
+    @property
+    def amended(self) -> Proposal:
+        """The proposal as any edit leaves it."""
+        result = self.result
+        return replace(self.proposal, payload=payloads.of(result)) if result else self.proposal
+
+    @property
+    def result(self) -> Record | None:
+        """The record that approval would write."""
+        effect = self.plan.outcomes[0].effect
+        return self.plan.changed.get(effect.ref) if effect else None
+
+
+def examine(kb: KnowledgeBase, proposal_id: str, args: Mapping[str, Any] = {}) -> Examination:
+    """`args` are those of an `approve` step."""
+    if (proposal := kb.get(Proposal, proposal_id)) is None:
+        raise NotFound(f"proposal {proposal_id} is no longer pending")
+    draft = Draft(kb)
+    proposed = affected = None
+    # The plan names whatever is wrong; this only gathers what can still be shown.
+    with suppress(VouchError):
+        if proposal.kind == "delete":
+            affected = payloads.deletion_target(draft, proposal.payload)
+        else:
+            proposed = payloads.build(proposal.kind, proposal.payload, draft.now)
+        if isinstance(proposed, Page):
+            affected = kb.get(Page, proposed.id)
+        elif old := args.get("supersedes"):
+            affected = kb.get(Claim, old)
+    plan = kb.preview([Step("approve", proposal_id, args, proposal.digest)])
+    return Examination(proposal, proposed, affected, plan)
+
+
+def content_of(kb: KnowledgeBase, ref: Ref) -> Record:
+    """A record, or the one that a proposal or a past decision describes."""
+    if (record := kb.read(ref)) is None:
+        raise NotFound(f"{ref} not found")
+    if isinstance(record, Proposal) and record.kind != "delete":
+        return payloads.build(record.kind, record.payload, record.proposed_at)
+    return record

@@ -1,0 +1,3 @@
+from tests.kb.conftest import store
+
+__all__ = ["store"]

@@ -1,0 +1,1 @@
+"""An invented but lifelike workspace, built through the real core."""

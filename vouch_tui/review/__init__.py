@@ -1,0 +1,1 @@
+"""The Review workspace: decide what agents may have remembered."""

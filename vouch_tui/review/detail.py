@@ -1,0 +1,183 @@
+"""One proposal, as the reviewer needs to see it: the text, the doubts, the evidence, the effect."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from vouch_core import clock
+from vouch_core.agent.page import outline
+from vouch_core.errors import VouchError
+from vouch_core.kb import triage
+from vouch_core.kb.examine import content_of, examine
+from vouch_core.kb.gate import HoldsSecret, PageExists
+from vouch_core.kb.layout import NODE_KINDS, Kind, Ref
+from vouch_core.kb.queue import Item
+from vouch_core.kb.records import Claim, Entity, Page, Record, Relation, Scope
+from vouch_core.recall.session import Recall
+from vouch_core.staging import Step
+from vouch_core.storage import yamlio
+from vouch_tui.recall.effect import listed
+from vouch_tui.review import signals
+from vouch_tui.shell import draw
+from vouch_tui.shell.api import Body, View
+from vouch_tui.widgets import diff, evidence
+
+_SESSION_STYLES = {"title": "bold", "heading": "heading", "quote": "italic", "failure": "bad"}
+
+
+class ProposalDetail:
+    def __init__(self, view: View[Item], item: Item, width: int) -> None:
+        self._view, self._item, self._kb, self._width = view, item, item.kb, width
+        self._step = step = view.step_for(item)
+        self._args = step.args if step and step.verb == "approve" else {}
+        self.examination = examine(item.kb, item.waiting.id, self._args)
+        self.proposal = self.examination.proposal
+
+    def title(self) -> str:
+        proposal = self.proposal
+        age = clock.age(clock.parse(proposal.proposed_at).timestamp())
+        parts = (proposal.kind.title(), getattr(self._record, "type", None))
+        return " · ".join([*filter(None, parts), f"by {proposal.proposed_by}", f"{age} ago"])
+
+    def body(self, assessment: triage.Assessment | None, recall: Recall | None) -> Iterator[Body]:
+        record = self._record
+        if self._args.get("edit") and record:
+            assessment = triage.assess_text(self._kb, self.examination.amended)
+        yield self._headline()
+        if remarks := [*self._standing(), *signals.lines(self._item, assessment)]:
+            yield ["", remarks]
+        yield from self._comparison(assessment)
+        yield from self._content()
+        if cited := getattr(record, "evidence", None) or getattr(record, "sources", None):
+            yield draw.heading("Evidence")
+            text = record.text if isinstance(record, Claim) else ""
+            yield [evidence.citation(self._kb, one, text) for one in cited]
+        if recall and self.examination.plan.changed:
+            effect = recall.effect(self.examination.plan.changed)
+            yield draw.heading("Recall", effect.summary)
+            yield listed("↓", "warn", effect.pushed_out, most=5)
+        yield draw.heading("Proposal")
+        yield draw.fields(self._facts())
+
+    @property
+    def _record(self) -> Record | None:
+        """What would be written; failing that, what was asked for."""
+        return self.examination.result or self.examination.proposed
+
+    def _headline(self) -> Body:
+        record, target = self._record, self.examination.affected
+        if isinstance(record, Relation):
+            ends = [self._node(record.source), self._node(record.target)]
+            return [ends[0], (f"  {record.relation} →", "accent"), ends[1]]
+        if self.proposal.kind == "delete" and target:
+            return draw.text(("Delete ", "bad"), f"the {target.KIND} ", self._link(*target.ref))
+        return (record.headline if record else self.proposal.headline, "bold")
+
+    def _standing(self) -> Iterator[Body]:
+        key, obstacle = self._view.ui.key, self.examination.obstacle
+        if self._step:
+            yield draw.hanging(draw.staged(self._step) + " ", _staged(self._step, key("undo")))
+        if isinstance(obstacle, HoldsSecret):
+            ways = f"{key('edit')} edits it out, {key('override')} overrides"
+            yield draw.notice("bad", f"Cannot be approved with its credential: {ways}.")
+        elif isinstance(obstacle, PageExists):
+            asks = f"{key('approve')} asks whether to replace it or keep both"
+            yield draw.notice("warn", f"A page with this id exists: {asks}.")
+        elif obstacle:
+            yield draw.notice("bad", f"Cannot be approved: {obstacle}")
+
+    def _comparison(self, assessment: triage.Assessment | None) -> Iterator[Body]:
+        record, proposed = self._record, self.examination.proposed
+        if record and proposed and self._args.get("edit"):
+            yield draw.heading("Your edit")
+            yield diff.records(proposed, record, kb=self._kb)
+        other = self.examination.affected
+        if other is None and (ref := signals.resembled(assessment)):
+            with suppress(VouchError):
+                other = content_of(self._kb, ref)
+        if record and other and other.KIND == record.KIND:
+            if isinstance(record, Page) and isinstance(other, Page):
+                yield draw.heading("Changes to the page")
+                yield diff.records(other, record, kb=self._kb)
+            elif other.headline != record.headline:
+                offer = assessment and assessment.replaces == other.id and not self._step
+                note = f"{self._view.ui.key('supersede')} replaces it" if offer else ""
+                yield draw.heading("Superseding" if self._args.get("supersedes") else "Diff", note)
+                yield diff.words(other.headline, record.headline)
+
+    def _content(self) -> Iterator[Body]:
+        record, target = self._record, self.examination.affected
+        if self.proposal.kind == "delete" and target:
+            yield draw.heading("What would go")
+            yield draw.quote([target.headline, getattr(target, "body", None) or None], "removed")
+        elif record is None:
+            yield draw.heading("Payload")
+            yield yamlio.dump(dict(self.proposal.payload), readable=True)
+        elif isinstance(record, Page):
+            yield draw.heading("Text")
+            yield _session(record.body) if record.type == "session" else record.body.rstrip()
+        elif isinstance(record, Entity) and record.description:
+            yield ["", record.description]
+
+    def _facts(self) -> dict[str, Body]:
+        record, proposal = self._record, self.proposal
+        metadata = dict(getattr(record, "metadata", {}))
+        confidence = getattr(record, "confidence", None)
+        return {
+            "Why": proposal.rationale,
+            "Becomes": str(record.ref) if record else None,
+            "Confidence": None if confidence is None else f"{confidence:g}",
+            "Tags": ", ".join(getattr(record, "tags", ())) or None,
+            "Aliases": ", ".join(getattr(record, "aliases", ())) or None,
+            "Claims": self._links("claim", getattr(record, "claims", ())),
+            "Entities": self._links("entity", getattr(record, "entities", ())),
+            "Fields": yamlio.dump(metadata, readable=True).rstrip() if metadata else None,
+            "Seen by": self._audience(getattr(record, "scope", None)),
+            "Session": proposal.session_id,
+            "Id": (proposal.id, "muted"),
+        }
+
+    def _audience(self, scope: Scope | None) -> str | None:
+        """Said only where it is not simply this project."""
+        if scope is None or (scope.visibility == "project" and not scope.project):
+            return None
+        if scope.visibility == "project":
+            own = scope.project == self._kb.viewer().project
+            return None if own else f"project {scope.project} only"
+        return f"agent {scope.agent} only" if scope.visibility == "private" else scope.visibility
+
+    def _link(self, kind: Kind, record_id: str, label: str | None = None) -> draw.Part:
+        return draw.link(kind, record_id, label, str(self._kb.project_dir))
+
+    def _links(self, kind: Kind, ids: Sequence[str]) -> Body:
+        return [self._link(kind, one) for one in ids] or None
+
+    def _node(self, node_id: str) -> draw.Part:
+        for kind in NODE_KINDS:
+            with suppress(VouchError):
+                if node := self._kb.read(Ref(kind, node_id)):
+                    return draw.text(
+                        (f"{kind} ", "muted"), self._link(kind, node_id, node.headline)
+                    )
+        return node_id
+
+
+def _staged(step: Step, undo_key: str) -> Body:
+    args = step.args
+    notes = [
+        "approve" if step.verb == "approve" else "reject",
+        "as edited" if args.get("edit") else "",
+        {"replace": "replacing the page", "keep-both": "keeping both"}.get(
+            args.get("page", ""), ""
+        ),
+        "with its credential" if args.get("allow_secret") else "",
+        f"superseding {args['supersedes']}" if args.get("supersedes") else "",
+        f"“{args['reason']}”" if args.get("reason") else "",
+    ]
+    return draw.text("Staged: ", ", ".join(filter(None, notes)), (f" · {undo_key} undoes", "muted"))
+
+
+def _session(body: str) -> Iterator[Body]:
+    """Every line as it will be stored, with the failures standing out."""
+    for role, text in outline(body.rstrip()):
+        margin = draw.text(("✗ " if role == "failure" else "  ", "bad"))
+        yield draw.hanging(margin, (text or " ", _SESSION_STYLES.get(role, "")))

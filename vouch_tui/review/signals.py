@@ -1,0 +1,48 @@
+"""Triage's signals, as the queue and the detail show them."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from vouch_core.kb.examine import examine
+from vouch_core.kb.layout import Ref
+from vouch_core.kb.queue import Item
+from vouch_core.kb.triage import SIGNALS, Assessment
+from vouch_core.text import one_line
+from vouch_tui.shell import draw
+from vouch_tui.shell.draw import Body
+
+_LEVELS = {
+    **dict.fromkeys(("secret", "instruction", "hidden-text"), "bad"),
+    **dict.fromkeys(("conflict", "unsupported", "rejected-before", "source-drift"), "warn"),
+}
+_COMPARABLE = ("update", "conflict", "duplicate", "rejected-before")
+
+
+def glyphs(assessment: Assessment | None) -> Text:
+    kinds = assessment.kinds[:3] if assessment else ()
+    return draw.text(*((SIGNALS[kind].glyph, _LEVELS.get(kind, "info")) for kind in kinds))
+
+
+def lines(item: Item, assessment: Assessment | None) -> Iterator[Body]:
+    if assessment is None:
+        yield ("· not triaged yet", "muted")
+    for kind, related, detail, _ in assessment.signals if assessment else ():
+        level = _LEVELS.get(kind, "info")
+        words = draw.text((kind, level), " · ", detail)
+        if related and kind in _COMPARABLE:
+            link = draw.link(*related, one_line(related.id, 30), str(item.kb.project_dir))
+            before, named, after = detail.partition(related.id)
+            words = draw.text((kind, level), " · ", before, "" if named else " ", link, after)
+        yield draw.hanging(draw.text((SIGNALS[kind].glyph, level), " "), words)
+
+
+def resembled(assessment: Assessment | None) -> Ref | None:
+    """The record most worth comparing the proposal with."""
+    found = {s.kind: s.related for s in reversed(assessment.signals)} if assessment else {}
+    return next(filter(None, map(found.get, _COMPARABLE)), None)
+
+
+def counterpart(item: Item, assessment: Assessment | None) -> Ref | None:
+    affected = examine(item.kb, item.waiting.id).affected
+    return affected.ref if affected and item.waiting.kind != "delete" else resembled(assessment)

@@ -1,0 +1,298 @@
+"""The queue, and what each key does to it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.text import Text
+
+from vouch_core import clock
+from vouch_core.errors import Refused
+from vouch_core.kb import overview
+from vouch_core.kb.gate import HoldsSecret, PageExists
+from vouch_core.kb.queue import ORDERS, Item, Queue
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.kb.triage import SIGNALS, Background
+from vouch_core.recall.session import Recall
+from vouch_core.staging import Step
+from vouch_core.text import one_line, plural
+from vouch_tui.desk import KnowledgeDesk, next_recall
+from vouch_tui.review import asking, signals
+from vouch_tui.review.detail import ProposalDetail
+from vouch_tui.shell import draw
+from vouch_tui.shell.api import Body, Detail, Listing, Progress, View, Workspace, action
+
+
+class QueueView(View[Item]):
+    title = "Queue"
+    kinds = ("proposal",)
+    sorts = ORDERS
+    filter_hint = "words, signal:none, kind:claim, by:, session:, created:<2d"
+    filters = {
+        "Clean": "signal:none",
+        "Flagged": "signal:any",
+        **{about.meaning: f"signal:{kind}" for kind, about in SIGNALS.items()},
+    }
+    tick = 60
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.queue = Queue(self.session.bases)
+        self._asked: tuple[str, str] | None = None
+        self._triage_due = False
+        self._only_signals_changed = False
+        self._triaging: Background | None = None
+        self._recalls: dict[KnowledgeBase, Recall] = {}
+        self._obstacles: dict[str, str] = {}
+        # The digest of each proposal as the reviewer first saw it on their latest visit.
+        self._seen: dict[str, str] = {}
+        self._visiting: str | None = None
+
+    @property
+    def desk(self) -> KnowledgeDesk:
+        return self.session.shared(KnowledgeDesk)
+
+    def load(self, query: str) -> Listing[Item]:
+        name = self.session.base.name
+        changed = self.queue.refresh(lambda _, done, total: self.ui.report("Reading", done, total))
+        if changed:
+            self._drop_overtaken()
+        # A reload that no key asked for means that files changed, perhaps claims or sources.
+        files_changed = self._asked == (query, self.sort) and not self._only_signals_changed
+        self._triage_due |= changed or files_changed
+        self._asked, self._only_signals_changed = (query, self.sort), False
+        rows = self.queue.select(query, self.sort)
+        suggestion = self.queue.index.did_you_mean(query) if query and not rows else None
+        empty: Body = [
+            draw.state("ok", f"Nothing waits for review in {name}."),
+            "",
+            "New proposals appear here as agents file them.",
+            "`vouch-tui install-mcp claude-code` wires an agent in.",
+            f"{self.ui.key('knowledge')} shows what is already known.",
+        ]
+        note = f"did you mean {suggestion}?" if suggestion else ""
+        return Listing(rows, self.queue.problems, "" if self.queue.items else empty, note)
+
+    def loaded(self) -> None:
+        if self._triage_due and self.queue.items:
+            self._triage_due = False
+            self.ui.job("Triage", self._triage, lambda _: self._show_signals())
+
+    def key(self, row: Item) -> str:
+        return row.key
+
+    def step_for(self, row: Item) -> Step | None:
+        return self.desk.of(row.kb).stage.step_for(row.waiting.id)
+
+    def complete(self, text: str) -> list[str]:
+        return [completion.text for completion in self.queue.index.complete(text)]
+
+    def row(self, row: Item, width: int) -> Text:
+        waiting, step = row.waiting, self.step_for(row)
+        several = len(self.session.bases) > 1
+        repo = draw.cell((row.kb.name, "info"), min(14, width // 5)) + " " if several else ""
+        edit = step.args.get("edit", {}) if step else {}
+        headline = edit.get("text", waiting.headline)
+        if waiting.kind == "delete":
+            headline = headline.removeprefix("delete ")
+        rejected = step is not None and step.verb == "reject"
+        left = draw.line(
+            draw.staged(step),
+            " ",
+            repo,
+            (f"{waiting.kind:<9}", "muted"),
+            (headline, "muted") if rejected else headline,
+        )
+        age = (f"{clock.age(waiting.proposed_at):>4}", "muted")
+        return draw.spread(width, left, draw.text(signals.glyphs(self.queue.assessment(row)), age))
+
+    def detail(self, row: Item, width: int) -> Detail:
+        shown = ProposalDetail(self, row, width)
+        if self._visiting != row.key:
+            self._visiting = row.key
+            self._seen[row.key] = shown.proposal.digest
+        obstacle = shown.examination.obstacle
+        final = obstacle and not isinstance(obstacle, PageExists | HoldsSecret)
+        self._obstacles = {row.key: str(obstacle)} if final else {}
+        body = shown.body(self.queue.assessment(row), self._recalls.get(row.kb))
+        return Detail(shown.title(), list(body))
+
+    # Deciding
+
+    def cannot_approve(self) -> str | None:
+        return None if self.marked or not self.current else self._obstacles.get(self.current.key)
+
+    @action(
+        "approve", "approve", "Stage an approval and move on.", why_not=cannot_approve, writes=True
+    )
+    async def approve(self) -> None:
+        await self._approve(self._as_seen(self.targets), {})
+
+    @action("reject", "reject", "Stage a rejection, with a reason, and move on.", writes=True)
+    async def reject(self) -> None:
+        items = self._as_seen(self.targets)
+        reasons = [getattr(self.queue.assessment(item), "reason", "") for item in items]
+        recent = await self.ui.work(overview.recent_rejection_reasons, items[0].kb)
+        each_its_own = all(reasons) and len(set(reasons)) > 1
+        offered = asking.OWN_REASONS if each_its_own else reasons[0] if all(reasons) else ""
+        what = f"“{one_line(items[0].waiting.headline, 50)}”" if len(items) == 1 else len(items)
+        answer = await self.ui.prompt(
+            f"Reject {what}: why?",
+            offered,
+            draft=f"reject:{items[0].key}",
+            recent="reject",
+            suggestions=recent,
+        )
+        if answer is not None:
+            given = reasons if answer == asking.OWN_REASONS else [answer] * len(items)
+            pairs = zip(items, given, strict=True)
+            self.stage(_step("reject", item, {"reason": reason}) for item, reason in pairs)
+
+    def cannot_supersede(self) -> str | None:
+        claims = all(item.waiting.kind == "claim" for item in self.targets)
+        return self.cannot_approve() if claims else "only a claim can supersede another"
+
+    @action(
+        "supersede", "approve+supersede",
+        "Stage an approval that also retires the claim it replaces. Asks which, if unsure.",
+        why_not=cannot_supersede, writes=True,
+    )  # fmt: skip
+    async def supersede(self) -> None:
+        items = self._as_seen(self.targets)
+        choices = {}
+        for item in items:
+            old = await self.ui.work(asking.likely_replaced, item, self.queue.assessment(item))
+            if old is None and len(items) > 1:
+                raise Refused(f"“{one_line(item.waiting.headline, 50)}” replaces no known claim")
+            if (old := old or await asking.which_claim(self.ui, item, "Supersede")) is None:
+                return
+            choices[item.key] = await self.ui.work(asking.superseding, item, old)
+        await self._approve(items, choices)
+
+    @action("edit", "edit", "Amend the proposal, then stage its approval.", writes=True)
+    async def edit(self) -> None:
+        await self._amend(in_editor=False)
+
+    @action(
+        "editor", "edit in $EDITOR", "Amend it in your editor, then stage its approval.",
+        writes=True, footer=False,
+    )  # fmt: skip
+    async def editor(self) -> None:
+        await self._amend(in_editor=True)
+
+    @action(
+        "override", "approve with…",
+        "Approve with a reason, in place of a chosen claim, or despite a credential.",
+        writes=True, footer=False,
+    )  # fmt: skip
+    async def override(self) -> None:
+        (item,) = self._as_seen([self.rows[self.place.index]])
+        if choice := await asking.how_to_approve(self.ui, item, self._staged_args(item)):
+            await self._approve([item], {item.key: choice})
+
+    @action("mark_group", "mark session", "Mark every proposal from this one's agent session.")
+    def mark_session(self) -> None:
+        item = self.rows[self.place.index]
+        if item.waiting.session_id is None:
+            raise Refused("this proposal belongs to no session")
+        self.mark(other.key for other in self.queue.same_session(item))
+
+    # Looking closer
+
+    @action("diff", "diff", "Compare it with the record that it replaces or resembles.")
+    async def diff(self) -> None:
+        item = self.rows[self.place.index]
+        other = await self.ui.work(signals.counterpart, item, self.queue.assessment(item))
+        if other is None:
+            raise Refused(f"nothing resembles it; {self.ui.key('diff_with')} chooses a claim")
+        await asking.show_diff(self.ui, item, other)
+
+    @action("diff_with", "diff with…", "Compare it with a claim that you choose.", footer=False)
+    async def diff_with(self) -> None:
+        item = self.rows[self.place.index]
+        if other := await asking.which_claim(self.ui, item, "Compare with"):
+            await asking.show_diff(self.ui, item, other)
+
+    @action("raw", "raw record", "Show the proposal's file.", footer=False)
+    async def raw(self) -> None:
+        await asking.show_raw(self.ui, self.rows[self.place.index])
+
+    def _as_seen(self, items: Sequence[Item]) -> Sequence[Item]:
+        """Refuse, once, a decision on text that changed under the reviewer's eyes."""
+        swapped = [i for i in items if self._seen.get(i.key, i.waiting.digest) != i.waiting.digest]
+        self._seen.update({item.key: item.waiting.digest for item in swapped})
+        if swapped:
+            self.reload()
+            raise Refused(f"{swapped[0].key} changed on disk after it was shown; read it again")
+        return items
+
+    def _staged_args(self, item: Item) -> Mapping[str, Any]:
+        step = self.step_for(item)
+        return step.args if step and step.verb == "approve" else {}
+
+    async def _amend(self, *, in_editor: bool) -> None:
+        (item,) = self._as_seen([self.rows[self.place.index]])
+        ask = asking.edit_in_editor if in_editor else asking.edit_in_form
+        if (edit := await ask(self.ui, item, self._staged_args(item))) is not None:
+            await self._approve([item], {item.key: {"edit": edit}})
+
+    async def _approve(self, items: Sequence[Item], choices: Mapping[str, Any]) -> None:
+        """Stage those of `items` that the gate would pass, and say why not of the rest."""
+        steps = [
+            _step("approve", item, {**self._staged_args(item), **choices.get(item.key, {})})
+            for item in items
+        ]
+        errors = await self.ui.work(self.desk.refusals, steps)
+        if len(items) == 1 and (error := errors[0]):
+            if isinstance(error, HoldsSecret):
+                edit, anyway = self.ui.key("edit"), self.ui.key("override")
+                raise Refused(f"it holds a credential: {edit} edits that out, {anyway} overrides")
+            if not isinstance(error, PageExists):
+                raise error
+            if choice := await asking.page_choice(self.ui, items[0]):
+                await self._approve(items, {items[0].key: {**steps[0].args, **choice}})
+            return
+        if passed := [step for step, error in zip(steps, errors, strict=True) if not error]:
+            self.stage(passed)
+        if refused := [item.key for item, error in zip(items, errors, strict=True) if error]:
+            self.mark(refused)
+            self.select(refused[0])
+            first = next(filter(None, errors))
+            self.ui.notice(f"{len(refused)} cannot be approved and stay marked: {first}", "warn")
+
+    def _drop_overtaken(self) -> None:
+        for kb in self.queue.bases:
+            if (pending := self.queue.digests(kb)) is None:
+                continue
+            if dropped := self.desk.of(kb).drop_overtaken(pending):
+                what = "changed on disk" if dropped[0].target in pending else "is no longer pending"
+                count = plural(len(dropped), "staged decision")
+                self.ui.notice(f"Dropped {count}: {dropped[0].target} {what}", "warn")
+
+    def _triage(self, progress: Progress) -> None:
+        for kb in {item.kb: None for item in self.queue.items}:
+            earlier, self._triaging = self._triaging, Background(kb)
+            if earlier:
+                earlier.cancel()
+            for number, (assessments, done, total) in enumerate(self._triaging):
+                self.queue.note(kb, assessments)
+                progress(done, total)
+                if number == 0:
+                    # By now triage's process has indexed the claims, off this one's interpreter.
+                    self._recalls[kb] = next_recall(kb)
+
+    def _show_signals(self) -> None:
+        if self.sort == "attention" or "signal:" in self.query.lower():
+            self._only_signals_changed = True
+            self.reload()
+        self.repaint()
+
+
+def _step(verb: str, item: Item, args: Mapping[str, Any]) -> Step:
+    return Step(verb, item.waiting.id, {**args, "base": str(item.kb.root)}, item.waiting.digest)
+
+
+class Review(Workspace):
+    views = (QueueView,)
+
+    def open_desk(self) -> KnowledgeDesk:
+        return self.session.shared(KnowledgeDesk)
