@@ -53,7 +53,7 @@ def test_the_terminal_theme_fixes_no_colour():
 
 
 async def test_a_chosen_theme_is_remembered_until_the_config_changes(notes, user_file):
-    user_file("themes/mine.yaml", 'extends: light\ncolors:\n  accent: "#8a3ffc"\n')
+    user_file("themes/Mine.yaml", 'dark: false\ncolors:\n  accent: "#8a3ffc"\n')
     user_file("themes/broken.yaml", "colors:\n  accent: #8a3ffc\n")
     async with notes() as app:
         await app.press("T", "down", "escape")
@@ -62,7 +62,7 @@ async def test_a_chosen_theme_is_remembered_until_the_config_changes(notes, user
         await app.press("T", *"mine", "enter")
     async with notes() as app:
         assert "#8a3ffc" in app.svg() and "#fbfaf7" in app.svg()
-    user_file("config.yaml", "theme: terminal\n")
+    user_file("config.yaml", "theme: Terminal\n")
     async with notes() as app:
         assert app.app.theme == "terminal"
 

@@ -47,8 +47,10 @@ def load(tabs: Sequence[Tab]) -> Config:
 
 def _theme(file: UserFile) -> str | None:
     name = file.values.get("theme")
-    if name is None or str(name) in themes.available():
-        return name and str(name)
+    if name is None:
+        return None
+    if str(name).lower() in themes.available():
+        return str(name).lower()
     choices = ", ".join(themes.available())
     file.mistakes.append(file.mistake(f"there is no theme {name!r}; use {choices}", "theme"))
     return None

@@ -98,7 +98,7 @@ def _css(colour: Color) -> str:
 
 def _files_in(folder: Path) -> dict[str, Path]:
     found = sorted(folder.glob("*"))
-    return {path.stem: path for path in found if path.suffix.lower() in (".yaml", ".yml")}
+    return {path.stem.lower(): path for path in found if path.suffix.lower() in (".yaml", ".yml")}
 
 
 def shipped() -> dict[str, Path]:
@@ -138,7 +138,8 @@ def _read(name: str, path: Path) -> Palette:
         raise file.mistakes[0]
     dark, colours = True, {}
     if path not in shipped().values():
-        parent = str(file.values.get("extends", name if name in shipped() else DEFAULT))
+        like = "light" if file.values.get("dark") is False else DEFAULT
+        parent = str(file.values.get("extends", name if name in shipped() else like)).lower()
         if parent not in shipped():
             raise file.mistake(f"extends must be one of {', '.join(shipped())}", "extends")
         inherited = _read(parent, shipped()[parent])

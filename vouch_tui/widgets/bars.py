@@ -179,6 +179,10 @@ def _hint(app: "VouchApp", offer: Offer) -> Text:
     key, label = app.keymap.first(action.id, action.keys), action.label
     if action.id == "filter" and view:
         label = view.filter_label.lower()
+    elif action.id == "open" and app.main.detail.selected:
+        label = "follow"
+    elif action.id == "back" and view and view.marked and not view.place.reading:
+        label = "unmark"
     if app.keyboard.why_not(offer):
         return clickable(draw.line((f"{key} {label}", "unavailable")), action.id)
     return clickable(draw.line((key, "key"), " ", label), action.id)

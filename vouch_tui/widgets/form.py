@@ -88,7 +88,7 @@ class Form(Dialog[dict[str, str]]):
     def keys(self) -> Sequence[Hint]:
         field = self._fields[self._at]
         own = [("right", "change")] if field.choices else [("ctrl+n", "new line")] * field.multiline
-        return [("enter", "accept"), ("tab", "next field"), *own, ("escape", "cancel")]
+        return [("enter", "done"), ("tab", "next field"), *own, ("escape", "cancel")]
 
     def on_mount(self) -> None:
         self.set_focus(self._inputs[0])

@@ -61,7 +61,8 @@ class Prompt(Dialog[str]):
     def keys(self) -> Sequence[Hint]:
         offers = [("tab", "take one from the list")] if self._suggestions else []
         new_line = [("ctrl+n", "new line")] if self._multiline else []
-        return [("enter", "accept"), *new_line, *offers, ("escape", "cancel")]
+        clear = [("ctrl+u", "clear")] if self._input.content and not self._multiline else []
+        return [("enter", "done"), *new_line, *offers, *clear, ("escape", "cancel")]
 
     async def handle(self, event: Typed, key: str | None) -> None:
         steps = {"tab": 1, "shift+tab": -1} | ({} if self._multiline else {"down": 1, "up": -1})
