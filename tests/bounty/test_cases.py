@@ -132,6 +132,7 @@ def test_the_queue_runs_by_deadline_and_keeps_expired_jobs(desk):
 
 def test_a_mistyped_query_says_so(desk):
     put(desk, make.ci_evidence(1))
+    assert desk.rows("status:opne") == []
     assert "takes a number" in desk.index.advice("amount:lots", NOW, found=False)
     assert desk.index.advice("status:opne", NOW, found=False) == "did you mean status:open?"
 
