@@ -80,7 +80,7 @@ class ProposalDetail:
             ways = f"{key('edit')} edits it out, {key('override')} overrides"
             yield draw.notice("bad", f"Cannot be approved with its credential: {ways}.")
         elif isinstance(obstacle, PageExists):
-            asks = f"{key('approve')} asks whether to replace it or keep both"
+            asks = "approving asks whether to replace it or keep both"
             yield draw.notice("warn", f"A page with this id exists: {asks}.")
         elif obstacle:
             yield draw.notice("bad", f"Cannot be approved: {obstacle}")
@@ -177,7 +177,8 @@ def _staged(step: Step, undo_key: str) -> Body:
 
 
 def _session(body: str) -> Iterator[Body]:
-    """Every line as it will be stored, with the failures standing out."""
-    for role, text in outline(body.rstrip()):
-        margin = draw.text(("✗ " if role == "failure" else "  ", "bad"))
-        yield draw.hanging(margin, (text or " ", _SESSION_STYLES.get(role, "")))
+    """Every line that says anything, as it will be stored, with the failures standing out."""
+    for role, text in outline(body):
+        if text.strip():
+            margin = {"failure": "✗ ", "title": "", "heading": ""}.get(role, "  ")
+            yield draw.hanging(draw.text((margin, "bad")), (text, _SESSION_STYLES.get(role, "")))
