@@ -32,7 +32,7 @@ class _Options(Lines, can_focus=True):
     """One of a few values, chosen by arrow, space or first letter."""
 
     def __init__(self, field: Field) -> None:
-        super().__init__(self._options, self._put, least=1, most=4)
+        super().__init__(self._options, self._put, least=1, most=8)
         known = field.value in field.choices or not field.value
         self._choices = list(field.choices) if known else [field.value, *field.choices]
         self.content = field.value if field.value in self._choices else self._choices[0]
@@ -52,13 +52,14 @@ class _Options(Lines, can_focus=True):
         self.update()
 
     def _options(self, width: int) -> draw.Body:
-        # No-break spaces keep each option on one line with its button.
-        return Text("  ").join(
-            draw.text((f"●\xa0{choice}", "key"))
-            if choice == self.content
-            else clickable(draw.text((f"○\xa0{choice}", "muted")), choice)
-            for choice in self._choices
-        )
+        lines = [Text()]
+        for choice in self._choices:
+            look = (f"● {choice}", "key") if choice == self.content else (f"○ {choice}", "muted")
+            option = clickable(draw.line(look), choice)
+            if lines[-1] and lines[-1].cell_len + 2 + option.cell_len > width:
+                lines.append(Text())
+            lines[-1] = draw.line(lines[-1], "  " * bool(lines[-1]), option)
+        return lines
 
 
 class Form(Dialog[dict[str, str]]):
