@@ -11,6 +11,7 @@ from benchmarks.stores import sentence
 from tests.kb.support import TOKEN, Store
 from tests.recall.support import day
 from vouch_core import Step, clock
+from vouch_core.kb.layout import slug
 from vouch_core.recall.session import Recall
 from vouch_core.recall.timeline import Timeline
 
@@ -140,6 +141,22 @@ def test_a_credential_that_was_taken_out_stays_out(store, ending):
         else:
             delete(store, "claim", claim)
     assert (told(store, 2), told(store, 4)) == ({"Use [redacted-secret] to deploy."}, set())
+
+
+def test_a_claim_that_redaction_renames_keeps_its_history(store):
+    with on(1):
+        proposal = store.propose_claim("A placeholder.")
+        leaky = {"id": slug(f"Use {TOKEN}"), "text": f"Use {TOKEN} to deploy."}
+        store.edit(f"proposed/{proposal}.yaml", lambda data: data["payload"].update(id=leaky["id"]))
+        claim = store.approve(proposal)
+        store.edit(f"decided/{proposal}.yaml", lambda data: data["payload"].update(leaky))
+        store.edit(f"claims/{claim}.yaml", lambda data: data.update(leaky))
+    for number, verb in ((3, "archive"), (5, "unarchive"), (7, "redact")):
+        with on(number):
+            store.kb.apply([Step(verb, claim)])
+    assert not store.kb.exists("claim", claim)
+    assert [len(told(store, number)) for number in (2, 4, 6, 8)] == [1, 0, 1, 0]
+    assert TOKEN[4:].lower() not in Timeline(store.kb).recall(day(2)).digest.text.lower()
 
 
 def test_files_with_no_history_go_by_their_own_dates(files):

@@ -80,7 +80,7 @@ class EachPrompt(RecordsView[Hit]):
 
     @action(
         "diff",
-        "compare tools",
+        "compare",
         "Compare these items with the other tool's.",
         needs_row=False,
         why_not=RecordsView.not_loaded,

@@ -136,7 +136,7 @@ class SessionStart(RecordsView[Entry]):
 
     @action(
         "diff",
-        "compare tools",
+        "compare",
         "Compare this text with the other tool's.",
         needs_row=False,
         why_not=RecordsView.not_loaded,

@@ -17,7 +17,7 @@ from vouch_core.recall.shelf import PIN_TAG
 Data = Mapping[str, Any]
 """A claim, page or entity in its stored form."""
 
-_WORDING = ("text", "title", "body", "name", "description")
+_WORDING = ("text", "title", "name", "body", "description")
 _RETIRES = {
     "supersede": "superseded",
     "archive": "archived",
@@ -35,7 +35,7 @@ class Change(NamedTuple):
     stamp: str
     verb: str
     content: Data | None = None
-    """What was approved, or the snapshot of what was deleted."""
+    """What was approved, the snapshot of what was deleted, or the status that was restored."""
     by_proposer: bool = False
 
 
@@ -52,7 +52,7 @@ def states(
     life: list[Change] = []
     for change in changes:
         if change.verb == "delete":
-            yield from _life(kind, _built(kind, change), life, None)
+            yield from _life(kind, _masked(_built(kind, change)), life, None)
             yield State(change.moment, None)
             life = []
         else:
@@ -82,21 +82,19 @@ def _life(
         if change.verb != "approve":
             data = data and _after(data, change)
         elif change is not approvals[-1]:
-            data = _as_approved(_built(kind, change), change, masked=True)
-        elif change.content is None:
+            data = _as_approved(_masked(_built(kind, change)), change)
+        elif redacted or (change.content and _wording(change.content) == _wording(last)):
+            data = _as_approved(_masked(last) if redacted else last, change)
+        elif change.content:
+            data = _as_approved(_masked(_built(kind, change)), change)
+        else:
             # Only the file knows this text, and a page can be rewritten in place.
             if kind != "claim" and not explained and last.get("status") != "archived":
                 moment = max(moment, updated)
-            data = _as_approved(_without_secret_id(last, None) if redacted else last, change)
-        elif redacted:
-            data = _as_approved(_without_secret_id(last, change.content), change)
-        elif _wording(change.content) == _wording(last):
             data = _as_approved(last, change)
-        else:
-            data = _as_approved(_built(kind, change), change, masked=True)
         yield State(moment, data)
 
-    if modified is None or (redacted and data and _is_retired(data)):
+    if modified is None:
         return
     if _is_retired(last) and data and not _is_retired(data):
         yield State(max(moment, updated), {**data, "status": _status(last)})
@@ -106,12 +104,12 @@ def _life(
         yield State(max(moment, updated, modified()), last)
 
 
-def _as_approved(data: Data | None, approval: Change, masked: bool = False) -> Data | None:
+def _as_approved(data: Data | None, approval: Change) -> Data | None:
     """`data` without anything that later changes put in it."""
     if data is None:
         return None
     tags = (approval.content or data).get("tags")
-    fresh = {
+    return {
         **data,
         "status": "working",
         "superseded_by": None,
@@ -120,8 +118,6 @@ def _as_approved(data: Data | None, approval: Change, masked: bool = False) -> D
         "auto_approved": approval.by_proposer,
         "tags": [tag for tag in data.get("tags", ()) if isinstance(tags, list) and tag in tags],
     }
-    # Text that is no longer in the store may have been taken out for holding a credential.
-    return fresh | payloads.masked({k: data[k] for k in _WORDING if k in data}) if masked else fresh
 
 
 def _after(data: Data, change: Change) -> Data:
@@ -135,20 +131,22 @@ def _after(data: Data, change: Change) -> Data:
     if change.verb in _RETIRES:
         return {**data, "status": _RETIRES[change.verb]}
     if change.verb == "unarchive":
-        return {**data, "status": "working"}
+        return {**data, "status": str((change.content or {}).get("status", "working"))}
     return {**data, **confirmed} if change.verb == "confirm" else data
 
 
-def _without_secret_id(redacted: Data, approved: Data | None) -> Data:
-    """vouch's redaction leaves the credential in the id."""
-    original = str((approved or {}).get("text", ""))
-    if approved and redacted["id"] != slug(original):
-        return redacted
-    if secrets.MASK not in redacted["text"]:
-        return redacted
-    before_secret = slug(redacted["text"].partition(secrets.MASK)[0])
-    is_clean = before_secret.startswith(redacted["id"].rstrip("-"))
-    return redacted if is_clean else {**redacted, "id": slug(redacted["text"])}
+def _masked(data: Data | None) -> Data | None:
+    """Text that has left the store may have gone for holding a credential."""
+    if data is None:
+        return None
+    clean = {**data, **payloads.masked({name: data[name] for name in _WORDING if name in data})}
+    headline = next(clean[name] for name in _WORDING if name in clean)
+    before, mask, _ = headline.partition(secrets.MASK)
+    start = slug(before) if any(map(str.isalnum, before)) else ""
+    # vouch makes an id from the text, credential and all, and its redaction keeps that id.
+    rest = clean["id"].removeprefix(start).strip("-") if clean["id"].startswith(start) else ""
+    spells_it = mask and rest and not slug(mask).startswith(rest[: len(slug(mask))])
+    return clean | {"id": slug(headline)} if spells_it else clean
 
 
 def _built(kind: Kind, change: Change) -> Data | None:

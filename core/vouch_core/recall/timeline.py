@@ -120,6 +120,7 @@ class _History:
         self._kb = kb
         self.unreadable = 0
         self._changes: dict[Ref, list[tuple[str, str, Any]]] = defaultdict(list)
+        self._renamed: dict[Ref, Ref] = {}
         self._decisions = {
             proposal_id: rest
             for proposal_id, *rest in kb.select(
@@ -177,16 +178,25 @@ class _History:
         clock.parse(stamp)
         kind: Any = named[1]
         verb, ids = named[2], [str(one) for one in event["object_ids"]]
+        data = dict(event.get("data") or {})
         if verb == "approve":
-            self._changes[Ref(kind, ids[1])].append((stamp, verb, ids[0]))
-            yield ids[0]
-        elif verb == "delete":
-            self._changes[Ref(kind, ids[0])].append((stamp, verb, event["data"]["snapshot"]))
-        else:
-            # The second claim of a pair is only touched; a third id is the relation between them.
-            verbs = [verb, "touch"] if verb in ("supersede", "contradict") else [verb] * len(ids)
-            for record_id, done in zip(ids, verbs, strict=False):
-                self._changes[Ref(kind, record_id)].append((stamp, done, None))
+            proposal_id, logged_id = ids[:2]
+            # A redaction renames a record in its decision, but the log keeps the old id.
+            record_id = self._decisions.get(proposal_id, [kind, None])[1] or logged_id
+            self._renamed.pop(Ref(kind, logged_id), None)
+            if record_id != logged_id:
+                self._renamed[Ref(kind, logged_id)] = Ref(kind, record_id)
+            self._changes[Ref(kind, record_id)].append((stamp, verb, proposal_id))
+            yield proposal_id
+            return
+        if verb == "relink":
+            verb = "supersede" if data.get("by") else "touch"
+        # The second claim of a pair is only touched; a third id is the relation between them.
+        verbs = [verb, "touch"] if verb in ("supersede", "contradict") else [verb] * len(ids)
+        for record_id, done in zip(ids, verbs, strict=False):
+            ref = Ref(kind, record_id)
+            detail = data["snapshot"] if verb == "delete" else data if verb == "unarchive" else None
+            self._changes[self._renamed.get(ref, ref)].append((stamp, done, detail))
 
 
 def _modified(kb: KnowledgeBase, kind: Kind, record_id: str) -> float:
