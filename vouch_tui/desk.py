@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from vouch_core.errors import VouchError
+from vouch_core.kb import overview
 from vouch_core.kb.batch import Outcome, Plan
 from vouch_core.kb.desk import Desk
 from vouch_core.kb.store import KnowledgeBase
@@ -16,6 +17,8 @@ from vouch_tui.shell import draw
 from vouch_tui.shell.desk import Preview
 from vouch_tui.shell.draw import Body
 from vouch_tui.shell.session import Session
+
+_FITS_ON_SCREEN = 6
 
 
 class KnowledgeDesk:
@@ -58,11 +61,11 @@ class KnowledgeDesk:
         self._current.stage.keep_draft(key, text)
 
     def refusals(self, steps: Sequence[Step]) -> list[VouchError | None]:
-        """For each step, why the gate would refuse it if `steps` were written now."""
+        """For each step, why the gate would refuse it after those staged that it may clash with."""
         errors = {
             id(outcome.step): outcome.error
             for desk, group in self._by_desk(steps).items()
-            for outcome in desk.kb.preview(group).outcomes
+            for outcome in desk.kb.preview([*_rivals(desk, group), *group]).outcomes
         }
         return [errors[id(step)] for step in steps]
 
@@ -79,9 +82,8 @@ class KnowledgeDesk:
         for desk in self._in_use():
             verbs.update(outcome.step.verb for outcome in desk.write().outcomes)
         self._presses.clear()
-        done = ", ".join(f"{count} {verb}" for verb, count in verbs.items())
         left_out = f"; left out {staged - verbs.total()}" if staged > verbs.total() else ""
-        return f"Wrote {plural(verbs.total(), 'decision')}: {done}{left_out}"
+        return f"Wrote {plural(verbs.total(), 'decision')}: {_tally(verbs)}{left_out}"
 
     @property
     def _current(self) -> Desk:
@@ -99,15 +101,35 @@ class KnowledgeDesk:
     def _describe(self, kb: KnowledgeBase, plan: Plan, width: int) -> Iterator[Body]:
         if len(self._desks) > 1:
             yield draw.heading(kb.name)
+        effect = next_recall(kb).effect(plan.changed)
+        if len(plan.outcomes) > _FITS_ON_SCREEN:
+            verbs = Counter(outcome.step.verb for outcome in plan.outcomes if outcome.effect)
+            yield [(_tally(verbs), "bold"), (f"Recall: {effect.summary}", "muted"), ""]
         for step, _, error in plan.refused:
             yield draw.notice("bad", f"Left out: {step.verb} {step.target}: {error}")
         for outcome in plan.outcomes:
             if outcome.effect:
                 yield _line(outcome, plan, width)
-        effect = next_recall(kb).effect(plan.changed)
         # What the batch adds is listed above already; what it pushes out is the news.
         yield draw.heading("Recall", effect.summary)
         yield effect_body(effect._replace(added=[]), width, most=20)
+
+
+def _tally(verbs: Counter[str]) -> str:
+    return ", ".join(f"{count} {verb}" for verb, count in verbs.items())
+
+
+def _rivals(desk: Desk, steps: Sequence[Step]) -> list[Step]:
+    """Only these are tried again, so that a key costs the same however much is staged."""
+    targets = {step.target for step in steps}
+    same_id = overview.rivals(desk.kb, list(targets))
+    superseded = {step.args.get("supersedes") for step in steps} - {None}
+    return [
+        staged
+        for staged in desk.stage.steps
+        if staged.target not in targets
+        and (staged.target in same_id or staged.args.get("supersedes") in superseded)
+    ]
 
 
 def next_recall(kb: KnowledgeBase) -> Recall:

@@ -164,6 +164,29 @@ async def test_a_page_that_exists_asks_what_to_do(store, choice, bodies):
     assert [page.body for page in store.kb.records(Page) if page.title == "Layout"] == bodies
 
 
+async def test_a_clash_with_a_staged_decision_is_caught_at_the_key(store):
+    for body in ("one", "two"):
+        store.propose("page", title="Layout", body=body)
+    async with running(store.project) as app:
+        await app.press("a", "a")
+        assert "Replace" not in app.text
+        await app.press("enter", "w", "enter")
+    assert [store.kb.get(Page, one).body for one in ("layout", "layout-2")] == ["one", "two"]
+
+
+async def test_superseding_many_leaves_the_unsure_ones_marked(store):
+    old = store.claim("The pool needs Go 1.21.")
+    store.propose_claim("The pool needs Go 1.22.")
+    unsure = store.propose_claim("Owls hoot.")
+    async with running(store.project) as app:
+        await app.press("*", "s")
+        assert [item.key for item in app.view.marked] == [unsure]
+        await app.press("/", *"staged:no", "enter")
+        assert [item.key for item in app.view.rows] == [unsure]
+        await app.press("w", "enter")
+    assert store.kb.get(Claim, old).status == "superseded"
+
+
 async def test_stored_text_stays_text(store):
     hostile = "[/x] [@click=app.quit]go[/] \x1b]0;title\x07 \u202eevil <!-- hidden -->"
     store.propose_claim(hostile, by="[b]\x1b[31m", tags=["[/]"])

@@ -1,6 +1,6 @@
 """The dialogs that a decision may need. Each gives arguments for an `approve` step."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -43,13 +43,15 @@ async def which_claim(ui: Ui, item: Item, verb: str) -> Ref | None:
     return await ui.pick(f"{verb} which claim?", search=search)
 
 
-async def page_choice(ui: Ui, item: Item) -> Args | None:
-    old = (await ui.work(examine, item.kb, item.waiting.id)).affected
+async def page_choice(ui: Ui, items: Sequence[Item]) -> Args | None:
+    """Pages are replaced one at a time, each with its diff on screen."""
+    old = (await ui.work(examine, items[0].kb, items[0].waiting.id)).affected
     choices: list[Choice[Args]] = [Choice({"page": "keep-both"}, "Keep both", "under a new id")]
-    if old:
+    if old and len(items) == 1:
         replace = {"page": "replace", "against": old.digest}
         choices.append(Choice(replace, "Replace it", "the old text stays only in git"))
-    return await ui.pick("A page with this id exists", choices)
+    taken = "A page with this id exists" if len(items) == 1 else f"{len(items)} page ids are taken"
+    return await ui.pick(taken, choices)
 
 
 async def how_to_approve(ui: Ui, item: Item, staged: Args) -> Args | None:

@@ -30,13 +30,14 @@ class QueueView(View[Item]):
     filters = {
         "Clean": "signal:none",
         "Flagged": "signal:any",
+        "Not yet decided": "staged:no",
         **{about.meaning: f"signal:{kind}" for kind, about in SIGNALS.items()},
     }
     tick = 60
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.queue = Queue(self.session.bases)
+        self.queue = Queue(self.session.bases, self.step_for)
         self._asked: tuple[str, str] | None = None
         self._triage_due = False
         self._only_signals_changed = False
@@ -158,15 +159,18 @@ class QueueView(View[Item]):
     )  # fmt: skip
     async def supersede(self) -> None:
         items = self._as_seen(self.targets)
-        choices = {}
+        choices, unsure = {}, []
         for item in items:
             old = await self.ui.work(asking.likely_replaced, item, self.queue.assessment(item))
-            if old is None and len(items) > 1:
-                raise Refused(f"“{one_line(item.waiting.headline, 50)}” replaces no known claim")
-            if (old := old or await asking.which_claim(self.ui, item, "Supersede")) is None:
-                return
-            choices[item.key] = await self.ui.work(asking.superseding, item, old)
-        await self._approve(items, choices)
+            if old is None and len(items) == 1:
+                old = await asking.which_claim(self.ui, item, "Supersede")
+            if old:
+                choices[item.key] = await self.ui.work(asking.superseding, item, old)
+            else:
+                unsure.append(item)
+        await self._approve([item for item in items if item.key in choices], choices)
+        if unsure and len(items) > 1:
+            self._leave_marked(unsure, "no claim is known that they replace")
 
     @action("edit", "edit", "Amend the proposal, then stage its approval.", writes=True)
     async def edit(self) -> None:
@@ -242,22 +246,27 @@ class QueueView(View[Item]):
             for item in items
         ]
         errors = await self.ui.work(self.desk.refusals, steps)
-        if len(items) == 1 and (error := errors[0]):
-            if isinstance(error, HoldsSecret):
+        refused = [(item, error) for item, error in zip(items, errors, strict=True) if error]
+        if len(refused) < len(items):
+            self.stage(step for step, error in zip(steps, errors, strict=True) if not error)
+        if refused and all(isinstance(error, PageExists) for _, error in refused):
+            pages = [item for item, _ in refused]
+            if choice := await asking.page_choice(self.ui, pages):
+                again = {page.key: {**choices.get(page.key, {}), **choice} for page in pages}
+                return await self._approve(pages, again)
+        elif refused and len(items) == 1:
+            if isinstance(error := refused[0][1], HoldsSecret):
                 edit, anyway = self.ui.key("edit"), self.ui.key("override")
                 raise Refused(f"it holds a credential: {edit} edits that out, {anyway} overrides")
-            if not isinstance(error, PageExists):
-                raise error
-            if choice := await asking.page_choice(self.ui, items[0]):
-                await self._approve(items, {items[0].key: {**steps[0].args, **choice}})
-            return
-        if passed := [step for step, error in zip(steps, errors, strict=True) if not error]:
-            self.stage(passed)
-        if refused := [item.key for item, error in zip(items, errors, strict=True) if error]:
-            self.mark(refused)
-            self.select(refused[0])
-            first = next(filter(None, errors))
-            self.ui.notice(f"{len(refused)} cannot be approved and stay marked: {first}", "warn")
+            raise error
+        if refused and len(items) > 1:
+            self._leave_marked([item for item, _ in refused], str(refused[0][1]))
+        return None
+
+    def _leave_marked(self, items: Sequence[Item], why: str) -> None:
+        self.mark(item.key for item in items)
+        self.select(items[0].key)
+        self.ui.notice(f"{len(items)} cannot be approved and stay marked: {why}", "warn")
 
     def _drop_overtaken(self) -> None:
         for kb in self.queue.bases:

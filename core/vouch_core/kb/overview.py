@@ -1,5 +1,6 @@
 """Whole-store answers that need no record to be built: counts, the queue and the log's end."""
 
+import json
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -68,6 +69,16 @@ def queue_state(kb: KnowledgeBase) -> tuple[int, int]:
     sql = f"SELECT count(*), group_concat(digest) FROM records WHERE {_PENDING}"
     ((count, digests),) = kb.select(sql, kinds=())
     return count, hash(digests)
+
+
+def rivals(kb: KnowledgeBase, proposal_ids: list[str]) -> set[str]:
+    """The proposals that want the same id as any of these, as of the last refresh."""
+    theirs = (
+        "SELECT subject FROM records"
+        " WHERE kind = 'proposal' AND id IN (SELECT value FROM json_each(?))"
+    )
+    sql = f"SELECT id FROM records WHERE +kind = 'proposal' AND subject IN ({theirs})"
+    return {found for (found,) in kb.select(sql, (json.dumps(proposal_ids),), kinds=())}
 
 
 def queue_words(kb: KnowledgeBase) -> dict[str, Words]:

@@ -23,8 +23,11 @@ class Item(NamedTuple):
 
 
 class Queue:
-    def __init__(self, bases: Sequence[KnowledgeBase]) -> None:
+    def __init__(
+        self, bases: Sequence[KnowledgeBase], is_staged: Callable[[Item], object] = lambda _: False
+    ) -> None:
         self.bases = bases
+        self._is_staged = is_staged
         self.items: list[Item] = []
         self.problems: list[VouchError] = []
         self._assessed: dict[tuple[KnowledgeBase, str], Assessment] = {}
@@ -106,6 +109,7 @@ class Queue:
         fields = [
             Field("kind", values=KINDS, of=lambda item: item.waiting.kind),
             Field("signal", values=("none", "any", *SIGNALS), where=self._with_signal),
+            Field("staged", values=("no", "yes"), where=self._staged),
             Field("by", of=lambda item: item.waiting.proposed_by),
             Field("session", of=lambda item: item.waiting.session_id),
             Field("tag", "keywords", of=lambda item: of(item).tags.split("\n")[1:-1]),
@@ -128,4 +132,12 @@ class Queue:
                 else any(wanted in ("any", signal.kind) for signal in found.signals)
             )
         ]
-        return Sql('"id" IN (SELECT value FROM json_each(?))', (json.dumps(keys),))
+        return _among(keys)
+
+    def _staged(self, answer: str) -> Sql:
+        wanted = answer.startswith("y")
+        return _among([item.key for item in self.items if bool(self._is_staged(item)) == wanted])
+
+
+def _among(keys: list[str]) -> Sql:
+    return Sql('"id" IN (SELECT value FROM json_each(?))', (json.dumps(keys),))
