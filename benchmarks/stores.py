@@ -1,8 +1,10 @@
 """Seeded, lifelike knowledge bases of any size. All their text is invented."""
 
 import random
+import subprocess
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from vouch_core import clock
 from vouch_core.kb import gate, lifecycle, propose, statedb
@@ -33,18 +35,19 @@ _SHAPES = (
     "When the {other} is {done}, the {part} {verb} the {area} {noun} within {number} ms.",
     "Issue {number} showed that the {part} {verb} a stale {noun} if {area} {other}s overlap.",
 )
+PARTS, AREAS = _PARTS.split(), _AREAS.split()
 _AGENTS = ("claude-code", "codex-example", "aider-example")
 _REVIEWERS = ("alice-example", "blake-example")
 _CHUNK = 1000
 
 
 def sentence(rng: random.Random) -> str:
-    area = rng.choice(_AREAS.split())
+    area = rng.choice(AREAS)
     noun, other = rng.sample(_NOUNS.split(), 2)
     return rng.choice(_SHAPES).format(
         area=area,
         Area=area.title(),
-        part=rng.choice(_PARTS.split()),
+        part=rng.choice(PARTS),
         noun=noun,
         other=other,
         verb=rng.choice(_VERBS.split()),
@@ -60,6 +63,18 @@ def generate(project: Path, claims: int, seed: int = 0) -> KnowledgeBase:
     """A store with `claims` approved claims, a tenth as many pending and a fiftieth in pages."""
     with clock.seeded_ids(seed):
         return _Generator(project, claims, seed).run()
+
+
+def generate_repository(project: Path, claims: int) -> KnowledgeBase:
+    """The same, committed to git, as a team keeps it."""
+    project.mkdir()
+    kb = generate(project, claims)
+    # Every file counts as big, so that git writes one pack instead of a file for each.
+    settings = ("core.bigFileThreshold=1", "gc.auto=0", "user.name=A", "user.email=a@example.com")
+    git = ["git", "-C", str(project), *(word for each in settings for word in ("-c", each))]
+    for command in ("init --quiet --initial-branch=main", "add .", "commit --quiet -m Begin"):
+        subprocess.run([*git, *command.split()], check=True)
+    return kb
 
 
 class _Generator:
@@ -102,7 +117,9 @@ class _Generator:
                 filed = propose.file(draft, "page", page, **who)
                 gate.approve(draft, Step("approve", filed.id, {"page": "keep-both"}))
 
-    def _claim(self, draft: Draft, text: str, source: str, who: dict, decided: bool) -> None:
+    def _claim(
+        self, draft: Draft, text: str, source: str, who: dict[str, Any], decided: bool
+    ) -> None:
         rng = self.rng
         cited = propose.add_receipt(draft, source, text).id if rng.random() < 0.05 else source
         payload = {
@@ -110,7 +127,7 @@ class _Generator:
             "type": rng.choice(CLAIM_TYPES),
             "confidence": round(rng.uniform(0.5, 1), 2),
             "evidence": [cited],
-            "tags": rng.sample(_AREAS.split(), rng.randint(0, 2)),
+            "tags": rng.sample(AREAS, rng.randint(0, 2)),
         }
         filed = propose.file(draft, "claim", payload, **who)
         if not decided:

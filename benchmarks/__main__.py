@@ -1,0 +1,115 @@
+"""`python -m benchmarks`: tables on standard output, progress on standard error."""
+
+import shlex
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import click
+
+from benchmarks import (
+    bounties,
+    library,
+    machine,
+    reading,
+    replays,
+    server,
+    stores,
+    workspaces,
+    writing,
+)
+from benchmarks.cases import every_command
+from benchmarks.plan import QUICK, Plan
+from benchmarks.report import Report
+from benchmarks.sample import Sample
+from benchmarks.timing import PEER
+
+# Those that change the store come last, so that the others meet it at its stated size.
+_ON_A_STORE = {
+    "reading": reading.measure,
+    "workspaces": workspaces.measure_store,
+    "library": library.measure,
+    "mcp": server.measure,
+    "writing": writing.measure,
+}
+_SECTIONS = (*_ON_A_STORE, "replays", "bounties")
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("sections", nargs=-1, type=click.Choice(_SECTIONS))
+@click.option(
+    "--claims",
+    multiple=True,
+    type=click.IntRange(min=100),
+    help="The size of a store; may be repeated. Default: 100, 10000 and 100000.",
+)
+@click.option("--no-peer", is_flag=True, help="Leave vouch out, which saves half of the time.")
+@click.option("--quick", is_flag=True, help="One run of everything on tiny inputs, as a check.")
+def main(sections: tuple[str, ...], claims: tuple[int, ...], no_peer: bool, quick: bool) -> None:
+    """Time vouch-tui on generated data, and print Markdown tables. Linux only.
+
+    With no section named, all are run, which takes about 25 minutes. The exit status is 1 if
+    anything failed to do its work; a missed target is only reported.
+
+    Example: make bench BENCH="reading mcp --claims 10000"
+    """
+    if sys.platform != "linux":
+        raise click.ClickException("the benchmark reads Linux's /proc")
+    if not (no_peer or PEER.exists()):
+        raise click.ClickException(f"{PEER} is missing; run `make bench`, or pass --no-peer")
+    plan = QUICK if quick else Plan()
+    plan = plan._replace(sizes=tuple(sorted(set(claims))) or plan.sizes, peer=not no_peer)
+    report, started = Report(), time.monotonic()
+    with tempfile.TemporaryDirectory(prefix="vouch-bench-") as name:
+        folder = Path(name).resolve()
+        machine.isolate(folder)
+        hardware = machine.describe(folder, plan.peer)
+        machine.compile_bytecode(plan.peer)
+        try:
+            _measure(sections or _SECTIONS, folder, plan, report)
+        finally:
+            options = f" BENCH={shlex.quote(shlex.join(sys.argv[1:]))}" if sys.argv[1:] else ""
+            print(f"{hardware} The command was `make bench{options}`.", _method(plan))
+            print(*report.markdown(), sep="\n")
+    if not sections:
+        untimed = (f"`{name}`" for name in every_command() if name not in report.commands_timed)
+        print(f"\nCommands that were not timed: {', '.join(untimed)}.")
+    _progress(f"Took {(time.monotonic() - started) / 60:.1f} minutes.")
+    _progress(f"Missed targets: {'; '.join(report.missed()) or 'none'}.")
+    if report.failures:
+        raise click.ClickException("\n".join(["some work was not done:", *report.failures]))
+
+
+def _measure(sections: tuple[str, ...], folder: Path, plan: Plan, report: Report) -> None:
+    chosen = [measure for name, measure in _ON_A_STORE.items() if name in sections]
+    for claims in plan.sizes if chosen else ():
+        _progress(f"Generating {claims:,} claims")
+        sample = Sample(stores.generate_repository(folder / f"store-{claims}", claims), claims)
+        for measure in chosen:
+            measure(sample, plan, report)
+    if "replays" in sections:
+        _progress("Generating histories and results")
+        made = replays.generate(folder / "replays", plan)
+        workspaces.measure_replays(made, plan, report)
+        replays.measure(made, plan, report)
+    if "bounties" in sections:
+        _progress("Generating bounty cases")
+        project = bounties.generate(folder / "bounties", plan)
+        workspaces.measure_bounties(project, plan, report)
+        bounties.measure(project, plan, report)
+
+
+def _method(plan: Plan) -> str:
+    return (
+        f"A time is the median of up to {plan.runs} runs, or one run if that takes seconds. Every"
+        " run is checked to have done its work. A dash marks what was not run."
+    )
+
+
+def _progress(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main(prog_name="python -m benchmarks")

@@ -1,0 +1,114 @@
+"""The bounty desk, with many cases of mixed kinds."""
+
+import itertools
+import json
+import random
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import cases, stores
+from benchmarks.cases import Case
+from benchmarks.plan import Plan
+from benchmarks.report import Report
+from benchmarks.timing import OURS, Call, forget_caches, run
+from vouch_core import KnowledgeBase, initialise
+from vouch_core.bounty.desk import BountyDesk
+from vouch_tui.demo import bounty_records as invent
+
+_NOTE = (
+    "The whole process. Three cases in four hold CI evidence; the rest, data or a verifier's job."
+)
+_RECORDS = "records.jsonl"
+
+
+def generate(folder: Path, plan: Plan) -> Path:
+    """A project with `plan.cases` imported cases."""
+    folder.mkdir()
+    rng = random.Random(0)
+    records = (record for number in range(plan.cases) for record in _case(number, rng))
+    (folder / _RECORDS).write_text("".join(f"{json.dumps(record)}\n" for record in records))
+    initialise(folder)
+    run(OURS, _importing(folder, plan), folder)
+    return folder
+
+
+def measure(project: Path, plan: Plan, report: Report) -> None:
+    title = f"Bounties, with {plan.cases:,} cases"
+    columns = [report.column(title, _NOTE, name) for name in ("CPU", "Elapsed")]
+    cases.measure(_cases(project, plan), project, plan, *columns)
+    with columns[0].attempt(label := "`bounty import` of them all"):
+        empty = project.with_name("more-bounties")
+        empty.mkdir()
+        initialise(empty)
+        importing = Case(label, _importing(project, plan), cold=True)
+        cases.measure([importing], empty, plan._replace(runs=1), *columns)
+
+
+def _importing(project: Path, plan: Plan) -> Call:
+    arguments = ["bounty", "import", project / _RECORDS]
+    return Call(arguments, lambda said: len(re.findall(r"(?m)^\S", said)) >= plan.cases)
+
+
+def _cases(project: Path, plan: Plan) -> Iterator[Case]:
+    kb = KnowledgeBase.open(project)
+    desk = BountyDesk(kb)
+    ids = [row.id for row in desk.rows("status:open")]
+    serial = itertools.count(plan.cases + 1)
+    listing = Call(["bounty", "list", "--json"], lambda said: len(json.loads(said)) == plan.cases)
+
+    def uncached() -> Call:
+        forget_caches()
+        return listing
+
+    def new_evidence() -> Path:
+        file = project / "evidence.json"
+        file.write_text(json.dumps(invent.submission(invent.ci_evidence(next(serial)))))
+        return file
+
+    def importing() -> Call:
+        count = len(desk.rows())
+        return Call(["bounty", "import", new_evidence()], lambda _: len(desk.rows()) > count)
+
+    def deciding() -> Call:
+        case = ids.pop()
+        before = desk.case(case).digest
+        arguments = ["bounty", "decide", case, "reject", "--reason", "no"]
+        return Call(arguments, lambda _: desk.case(case).digest != before)
+
+    def filing() -> Call:
+        count = len(kb.pending())
+        arguments = ["bounty", "finding", ids[0], f"Finding {next(serial)} was made up."]
+        return Call(arguments, lambda _: len(kb.pending()) > count)
+
+    yield Case("`bounty list --json`, no cache yet", uncached, cold=True)
+    yield Case("`bounty list --json`", listing)
+    yield Case("`bounty list`, filtered", Call(["bounty", "list", "token status:open"], "token"))
+    yield Case("`bounty show`", Call(["bounty", "show", ids[0]], ids[0]))
+    yield Case("`bounty stats`", Call(["bounty", "stats"], "fix-ci-failure"))
+    yield Case("`bounty templates`", Call(["bounty", "templates"], "fix-ci-failure"))
+    yield Case("`bounty check`", Call(["bounty", "check", new_evidence()], "17 consistent"))
+    yield Case("`bounty digest`", Call(["bounty", "digest", project / ".vouch/claims"], "sha256:"))
+    yield Case("`bounty import` of one", importing)
+    yield Case("`bounty decide`", deciding)
+    yield Case("`bounty finding`", filing)
+
+
+def _case(number: int, rng: random.Random) -> Iterator[invent.Json]:
+    title, now = f"{stores.sentence(rng)[:70]} #{number}", int(time.time())
+    if number % 20 < 15:
+        # Now and then, evidence that another case has used.
+        pull = number + 1 if number % 97 else 5
+        evidence = invent.ci_evidence(pull, conclusion=rng.choice(["success"] * 5 + ["failure"]))
+        amount, deadline = f"{rng.randint(1, 99)} USDC", now + rng.randint(7200, 999_999)
+        yield invent.submission(evidence, title=title, amount=amount, deadline=deadline)
+    elif number % 20 < 17:
+        yield invent.extraction(title, [{"status": number, "retry": True}])
+    else:
+        terms = invent.terms(title, f"sha256:{invent.digest('benchmark')}")
+        expires = now + rng.randint(-999_999, 99_999)
+        candidate = invent.candidate(invent.job(terms, f"sha256:{invent.digest(number)}", expires))
+        yield candidate
+        if number % 200 == 199:
+            yield from (invent.attestation(candidate, name, expires) for name in invent.VERIFIERS)

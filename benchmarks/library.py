@@ -1,0 +1,65 @@
+"""The library, called in a process that has it imported."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from benchmarks.plan import Plan
+from benchmarks.report import Report, timed
+from benchmarks.sample import QUESTION, WORD, Sample
+from benchmarks.timing import Cost, NotDone, during, median
+from vouch_core import Claim, KnowledgeBase, Step, propose
+from vouch_core.kb import overview
+from vouch_core.kb.search import search
+from vouch_core.recall.context import context
+from vouch_core.recall.session import Recall
+
+Work = Callable[[], object]
+"""Its result is false if it did nothing."""
+
+_NOTE = "CPU time of one call, with a warm cache that the call checks against the files."
+
+
+def measure(sample: Sample, plan: Plan, report: Report) -> None:
+    column = report.column("Library", _NOTE, f"{sample.claims:,} claims", sample.claims)
+    for label, prepare in _calls(sample):
+        with column.attempt(label):
+            cost = median(partial(_once, prepare), plan.runs, warm_up=True)
+            column.add(label, timed(cost.cpu))
+
+
+def _once(prepare: Callable[[], Work]) -> Cost:
+    cost, result = during(os.getpid(), prepare())
+    if not result:
+        raise NotDone(f"it returned {result!r}")
+    return cost
+
+
+def _calls(sample: Sample) -> Iterator[tuple[str, Callable[[], Work]]]:
+    kb = sample.kb
+    reads: dict[str, Work] = {
+        "`KnowledgeBase.open`": lambda: KnowledgeBase.open(kb.project_dir),
+        "`kb.get`": lambda: kb.get(Claim, sample.claim),
+        "`kb.pending`": kb.pending,
+        "`kb.records`, every claim": lambda: sum(1 for _ in kb.records(Claim)) >= sample.claims,
+        "`overview.status`": lambda: overview.status(kb)["claims"],
+        "`search`": lambda: search(kb, WORD).hits,
+        "`context`": lambda: context(kb, QUESTION).hits,
+        "`Recall.of`": lambda: Recall.of(kb).digest.lines,
+        "`kb.preview` of an approval": lambda: kb.preview(approval(sample.proposal)).changed,
+    }
+
+    def approval(proposal: str) -> list[Step]:
+        return [Step("approve", proposal)]
+
+    def proposing() -> Work:
+        return partial(propose, kb, "claim", {"text": sample.text(), "evidence": [sample.source]})
+
+    def approving() -> Work:
+        steps = approval(*sample.new_proposals(1))
+        return lambda: kb.apply(steps).changed
+
+    for label, work in reads.items():
+        yield label, lambda work=work: work
+    yield "`propose`", proposing
+    yield "`kb.apply` of an approval", approving

@@ -1,0 +1,32 @@
+"""How much one run measures."""
+
+from typing import NamedTuple
+
+
+class Plan(NamedTuple):
+    sizes: tuple[int, ...] = (100, 10_000, 100_000)
+    """Claims in each knowledge base."""
+    peer: bool = True
+    runs: int = 9
+    """The most runs behind one median."""
+    commits: int = 3_000
+    tasks: int = 200
+    many_tasks: int = 10_000
+    results: int = 1_000
+    cases: int = 10_000
+    moves: int = 100
+    idle_seconds: float = 3
+
+
+QUICK = Plan(
+    sizes=(100,),
+    runs=1,
+    commits=100,
+    tasks=5,
+    many_tasks=40,
+    results=20,
+    cases=60,
+    moves=3,
+    idle_seconds=0.1,
+)
+"""Enough to show that the harness works, and too little to measure anything."""

@@ -1,0 +1,113 @@
+"""The MCP tools, beside those of `vouch serve`."""
+
+import json
+import os
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchmarks.cases import ALWAYS, UNLESS_HUGE
+from benchmarks.plan import Plan
+from benchmarks.report import Report, timed
+from benchmarks.sample import QUESTION, WORD, Sample
+from benchmarks.timing import OURS, PEER, Cost, NotDone, cpu_of, during, median, prove
+
+_NOTE = "CPU time of the server for one call over stdio: ours / that of `vouch serve`."
+_START = "Start, and list the tools"
+
+
+class Tool(NamedTuple):
+    name: str
+    arguments: Callable[[], dict[str, object]]
+    proof: str
+    peer_up_to: int = ALWAYS
+
+
+class Server:
+    """A client that waits for each answer, so that all of the server's time is that call's."""
+
+    def __init__(self, program: Path, folder: Path) -> None:
+        self._name = f"{program.name} serve"
+        self._process = subprocess.Popen(
+            [program, "serve"],
+            cwd=folder,
+            env=os.environ | {"VOUCH_TOOL_PROFILE": "full", "VOUCH_AGENT": "claude-code"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            encoding="utf-8",
+        )
+        self._requests = 0
+
+    def start(self) -> float:
+        client = {"name": "bench", "version": "1"}
+        self._ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        self._send(method="notifications/initialized")
+        prove("kb_search", json.dumps(self._ask("tools/list")), self._name)
+        return cpu_of(self._process.pid)
+
+    def call(self, tool: Tool) -> Cost:
+        ask = partial(self._ask, "tools/call", name=tool.name, arguments=tool.arguments())
+        cost, answer = during(self._process.pid, ask)
+        said = "".join(part["text"] for part in answer["content"])
+        prove(lambda _: tool.proof in said and not answer.get("isError"), said, self._name)
+        return cost
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.communicate()
+
+    def _send(self, **message: object) -> None:
+        print(json.dumps({"jsonrpc": "2.0", **message}), file=self._process.stdin, flush=True)
+
+    def _ask(self, method: str, **params: object) -> Any:
+        self._requests += 1
+        self._send(id=self._requests, method=method, params=params)
+        for message in map(json.loads, self._process.stdout or ()):
+            if message.get("id") == self._requests:
+                if "error" in message:
+                    raise NotDone(f"{self._name} refused {method}: {message['error']}")
+                return message["result"]
+        raise NotDone(f"{self._name} ended during {method}")
+
+
+def measure(sample: Sample, plan: Plan, report: Report) -> None:
+    column = report.column("MCP tools", _NOTE, f"{sample.claims:,} claims", sample.claims)
+    sample.kb.refresh()
+    with column.attempt(_START), ExitStack() as stack:
+        servers, starts = [], []
+        for program in (OURS, PEER) if plan.peer else (OURS,):
+            servers.append(stack.enter_context(closing(Server(program, sample.kb.project_dir))))
+            starts.append(servers[-1].start())
+        column.add(_START, timed(*starts))
+        report.commands_timed.add("serve")
+        for tool in _tools(sample):
+            with column.attempt(f"`{tool.name}`"):
+                asked = servers if sample.claims <= tool.peer_up_to else servers[:1]
+                costs = [median(partial(server.call, tool), plan.runs).cpu for server in asked]
+                column.add(f"`{tool.name}`", timed(*costs))
+
+
+def _tools(sample: Sample) -> Iterator[Tool]:
+    def new_file() -> dict[str, object]:
+        file = sample.kb.project_dir / "notes" / f"{sample.word()}.md"
+        file.write_text(sample.text())
+        return {"path": str(file)}
+
+    def claim() -> dict[str, object]:
+        return {"text": sample.text(), "evidence": [sample.source]}
+
+    yield Tool("kb_capabilities", dict, "kb.search")
+    yield Tool("kb_status", dict, "pending_proposals", UNLESS_HUGE)
+    yield Tool("kb_search", lambda: {"query": WORD}, "«token»")
+    yield Tool("kb_context", lambda: {"task": QUESTION}, '"citations"')
+    yield Tool("kb_read_claim", lambda: {"claim_id": sample.claim}, '"evidence"')
+    yield Tool("kb_read_page", lambda: {"page_id": sample.page}, "observations")
+    yield Tool("kb_list_pending", dict, '"payload"', UNLESS_HUGE)
+    yield Tool("kb_register_source", lambda: {"content": sample.text()}, '"locator"')
+    yield Tool("kb_register_source_from_path", new_file, '"locator"')
+    yield Tool("kb_propose_claim", claim, '"proposal_id"')
+    yield Tool("kb_propose_page", lambda: {"title": sample.word(), "body": "b"}, '"proposal_id"')

@@ -1,0 +1,161 @@
+"""The commands that change a knowledge base, beside vouch's where it has them."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import cases
+from benchmarks.cases import ALWAYS, UNLESS_HUGE, Case
+from benchmarks.plan import Plan
+from benchmarks.reading import aim, hook_input
+from benchmarks.report import Report
+from benchmarks.sample import Sample
+from benchmarks.timing import OURS, Call, run
+from vouch_core import Step
+
+_NOTE = "As above. Each run changes records that were made for it, and is checked in the files."
+_WALL_NOTE = "The same runs by the clock, which includes waiting for the disk."
+_BATCH = 200
+_PROPOSAL_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")
+_INVENTED_TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
+
+
+def measure(sample: Sample, plan: Plan, report: Report) -> None:
+    name = f"{sample.claims:,} claims"
+    cpu = report.column("Commands that write", _NOTE, name, sample.claims)
+    wall = report.column("Commands that write, elapsed", _WALL_NOTE, name)
+    for group in (_capture, _proposing, _lifecycle, _setting_up, _deciding):
+        cases.measure(group(sample), sample.kb.project_dir, plan, cpu, wall)
+
+
+def _files_a_proposal(sample: Sample) -> Callable[[str], bool]:
+    return lambda said: any(sample.kb.exists("proposal", id) for id in _PROPOSAL_ID.findall(said))
+
+
+def _capture(sample: Sample) -> Iterator[Case]:
+    root = sample.kb.root
+
+    def observe(session: str = "bench") -> Call:
+        word = sample.word()
+        given = hook_input(
+            sample,
+            session_id=session,
+            tool_use_id=word,
+            tool_name="Bash",
+            tool_input={"command": f"go test ./{word}"},
+            tool_response={"stdout": "ok"},
+        )
+        buffer = root / "captures" / f"{session}.jsonl"
+        return Call(["capture", "observe"], lambda _: word in buffer.read_text(), given)
+
+    def after_a_session(*arguments: str, same_session: bool) -> Call:
+        session, before = sample.word(), set((root / "proposed").iterdir())
+        for _ in range(3):
+            run(OURS, observe(session), sample.kb.project_dir)
+        given = hook_input(sample, session_id=session if same_session else "bench")
+        return Call(
+            ["capture", *arguments], lambda _: set((root / "proposed").iterdir()) - before, given
+        )
+
+    yield Case("`capture observe`", observe, ALWAYS, target=aim(sample, 5))
+    yield Case(
+        "`capture finalize`", lambda: after_a_session("finalize", same_session=True), UNLESS_HUGE
+    )
+    yield Case(
+        "`capture finalize-all`",
+        lambda: after_a_session("finalize-all", "--max-age-seconds", "0", same_session=False),
+        UNLESS_HUGE,
+    )
+    banner = Call(["capture", "banner"], "review", hook_input(sample))
+    yield Case("`capture banner`", banner, UNLESS_HUGE)
+
+
+def _proposing(sample: Sample) -> Iterator[Case]:
+    def proposing(kind: str, arguments: Callable[[], list[str]], peer: int = ALWAYS) -> Case:
+        name = f"propose-{kind}"
+        return Case(
+            f"`{name}`", lambda: Call([name, *arguments()], _files_a_proposal(sample)), peer
+        )
+
+    def add_source() -> Call:
+        file = sample.kb.project_dir / "notes" / f"{sample.word()}.md"
+        file.write_text(sample.text())
+        return Call(["source", "add", file], lambda said: sample.kb.exists("source", said.strip()))
+
+    yield Case("`source add`", add_source, ALWAYS)
+    yield proposing("claim", lambda: ["--text", sample.text(), "--source", sample.source])
+    yield proposing("page", lambda: ["--title", sample.word(), "--body", sample.text()])
+    yield proposing("entity", lambda: ["--name", sample.word(), "--type", "concept"])
+    yield proposing(
+        "relation",
+        lambda: ["--from", sample.new_claim(), "--rel", "supports", "--to", sample.claim],
+    )
+    yield proposing("delete", lambda: ["claim", sample.new_claim()], UNLESS_HUGE)
+
+
+def _lifecycle(sample: Sample) -> Iterator[Case]:
+    def changing(verb: str, *, undoing: str | None = None, two: bool = False) -> Call:
+        claims = [sample.new_claim() for _ in range(1 + two)]
+        if undoing:
+            sample.kb.apply([Step(undoing, claims[0])])
+        file = sample.kb.root / "claims" / f"{claims[0]}.yaml"
+        before = file.read_bytes()
+        return Call([verb, *claims], lambda _: file.read_bytes() != before)
+
+    def redact() -> Call:
+        claim = sample.new_claim()
+        file = sample.kb.root / "claims" / f"{claim}.yaml"
+        file.write_text(file.read_text().replace("text: 'In ", f"text: 'In {_INVENTED_TOKEN} "))
+        planted = _INVENTED_TOKEN in file.read_text()
+        return Call(
+            ["redact", claim], lambda _: planted and _INVENTED_TOKEN not in file.read_text()
+        )
+
+    yield Case("`supersede`", lambda: changing("supersede", two=True), ALWAYS)
+    yield Case("`contradict`", lambda: changing("contradict", two=True), ALWAYS)
+    yield Case("`confirm`", lambda: changing("confirm"), ALWAYS)
+    yield Case("`archive`", lambda: changing("archive"), ALWAYS)
+    yield Case("`unarchive`", lambda: changing("unarchive", undoing="archive"))
+    yield Case("`pin`", lambda: changing("pin"))
+    yield Case("`unpin`", lambda: changing("unpin", undoing="pin"))
+    yield Case("`redact`", redact, ALWAYS)
+    yield Case("`index`", Call(["index"], "claims"), UNLESS_HUGE, cold=True)
+
+
+def _setting_up(sample: Sample) -> Iterator[Case]:
+    def in_new_project(*arguments: str, writes: str) -> Call:
+        folder = Path(tempfile.mkdtemp())
+        subprocess.run(["git", "init", "--quiet", folder], check=True)
+        return Call([*arguments, "--path", folder], lambda _: (folder / writes).exists())
+
+    def demo() -> Call:
+        folder = Path(tempfile.mkdtemp(), "demo")
+        return Call(["demo", "--no-open", "--path", folder], lambda _: any(folder.rglob("*.yaml")))
+
+    # These start from nothing, so the size of the store at hand makes no difference to them.
+    if sample.claims <= 100:
+        yield Case("`init`", lambda: in_new_project("init", writes=".vouch/config.yaml"), ALWAYS)
+        wiring = ("install-mcp", "claude-code")
+        yield Case("`install-mcp`", lambda: in_new_project(*wiring, writes=".mcp.json"), ALWAYS)
+        yield Case("`demo --no-open`", demo, cold=True)
+
+
+def _deciding(sample: Sample) -> Iterator[Case]:
+    def deciding(count: int, verb: str, *options: str) -> Call:
+        ids = sample.new_proposals(count)
+        return Call(
+            [verb, *ids, *options], lambda _: all(sample.kb.exists("decision", id) for id in ids)
+        )
+
+    yield Case("`reject`", lambda: deciding(1, "reject", "--reason", "no"), ALWAYS)
+    yield Case("`approve` of one", lambda: deciding(1, "approve"), ALWAYS, target=aim(sample, 1.5))
+    # Last, because it leaves a small store many times larger.
+    yield Case(
+        f"`approve` of {_BATCH}",
+        lambda: deciding(_BATCH, "approve"),
+        ALWAYS,
+        target=aim(sample, 20),
+        cold=True,
+    )
