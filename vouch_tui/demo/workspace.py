@@ -18,6 +18,7 @@ REVIEWER = "alice-example"
 # Modules of this package, each with a `build(demo)`.
 PARTS = [
     "kb",
+    "recall",
     "bounties",
     "replays",
     "assist",

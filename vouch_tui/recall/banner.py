@@ -40,17 +40,19 @@ def _wiring(audience: Audience) -> tuple[str, str]:
     return "ok", f"The hook runs {hooks[0].tool}{imitation}"
 
 
-def wiring_note(audience: Audience) -> Body:
+def wiring_note(scene: Scene) -> Body:
     """Where the hooks are set, or how to set one."""
+    audience, inside = scene.audience, f"{scene.kb.project_dir}/"
+    places = [
+        (f"{str(hook.file).removeprefix(inside)}: {hook.command}", "muted")
+        for hook in audience.hooks
+    ]
     if len(audience.hooks) == 1:
-        return (f"Set in {audience.hooks[0].file}", "muted")
+        return places
     if audience.disabled:
         return draw.notice("warn", "The agent is told nothing while disableAllHooks is set.")
     mend = "leaves one hook" if audience.hooks else "gives this to the agent"
-    return [
-        *((f"Set in {hook.file}: {hook.command}", "muted") for hook in audience.hooks),
-        draw.notice("warn", f"`vouch-tui install-mcp claude-code` {mend}."),
-    ]
+    return [*places, draw.notice("warn", f"`vouch-tui install-mcp claude-code` {mend}.")]
 
 
 def _short(name: str | None) -> str:

@@ -59,7 +59,7 @@ class EachPrompt(RecordsView[Hit]):
     def detail(self, row: Hit | str, width: int) -> Detail:
         scene, pack = self.scene, self.pack
         if isinstance(row, str):
-            body = [*_injected(scene.tool, pack), "", wiring_note(scene.audience)]
+            body = [*_injected(scene.tool, pack), "", wiring_note(scene)]
             return Detail(f"What {scene.tool} context-hook adds", body)
         no_room = f"Left out: it does not fit in the {HOOK_CHARS:,} characters of a pack."
         searched = terms_of(pack.query) if scene.tool == "vouch-tui" else []

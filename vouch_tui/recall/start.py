@@ -180,7 +180,7 @@ def _exact_text(scene: Scene) -> Iterator[Body]:
     else:
         yield draw.notice("info", "Nothing: no approved claim or page is live for this viewer.")
     yield ""
-    yield wiring_note(scene.audience)
+    yield wiring_note(scene)
 
 
 def _compared(scene: Scene, width: int) -> Iterator[Body]:

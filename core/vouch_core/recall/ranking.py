@@ -8,6 +8,7 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -88,7 +89,7 @@ def rank(shelf: Shelf, prompt: str, now: float, half_life: float | None) -> Iter
     while start < len(waiting):
         for number, kind, record_id, tier, updated in shelf.select(
             f"SELECT number, kind, id, {TIER}, updated FROM shelf"
-            " WHERE number IN (SELECT value FROM json_each(:numbers))",
+            f" WHERE number IN (SELECT value FROM json_each(:numbers)) AND {SEARCHABLE}",
             numbers=json.dumps(waiting[start : start + step]),
         ):
             score = scores[number] * _TIER_WEIGHTS[tier] * _freshness(now - updated, half_life)
@@ -102,6 +103,8 @@ def rank(shelf: Shelf, prompt: str, now: float, half_life: float | None) -> Iter
             yield Match(Ref(kind, record_id), -negated, words, number)
 
 
+# A prompt that is being typed asks for the same words at every key.
+@lru_cache(maxsize=24)
 def _holders(shelf: Shelf, term: str) -> dict[int, float]:
     phrase = f'"{indexable(term)}"'
     in_body = shelf.select(_MATCHES, match=f"body : {phrase}")

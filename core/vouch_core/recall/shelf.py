@@ -50,10 +50,18 @@ REASON: dict[Tool, str] = {
         f" WHEN {HIDDEN} THEN 'scope' END"
     ),
 }
-SEARCHABLE = f"kind IN {SEARCHED} AND {REASON['vouch-tui']} IS NULL"
+SEARCHABLE = f"+kind IN {SEARCHED} AND {REASON['vouch-tui']} IS NULL"
 # Each tool's priority, as the first three fields of an `Item`.
 PRIORITY: dict[Tool, str] = {"vouch-tui": f"{TIER}, -updated, {NAME}", "vouch": f"1.0, 0.0, {NAME}"}
 
+# With this, neither the head of the queue nor its length needs a pass over the table. Only a
+# query that repeats its condition can use it, so it changes no other plan.
+_SHELVED = f"kind IN {SEARCHED}"
+_INDEX = (
+    f"CREATE INDEX IF NOT EXISTS records_by_priority ON records(kind, {TIER}, -updated,"
+    f" status, visibility, project, agent) WHERE {_SHELVED}"
+)
+_SCAN: dict[Tool, str] = {"vouch-tui": _SHELVED, "vouch": "1"}
 _NOW = (
     "SELECT rowid AS number, *, EXISTS (SELECT 1 FROM links WHERE record = records.rowid"
     " AND field = 'superseded_by') AS replaced FROM records"
@@ -155,6 +163,7 @@ class Shelf:
         """The knowledge base as it is. `check` names the kinds to compare with the files first."""
         if kinds := tuple(check):
             kb.refresh(*kinds)
+        kb.index.query(lambda db: db.execute(_INDEX))
         return cls(kb.index.query, viewer or kb.viewer())
 
     def holding(self, rows: Iterable[Row]) -> Shelf:
@@ -174,7 +183,7 @@ class Shelf:
         """How many records of `kind` are live, of all or of the ids `among`."""
         sql = f"SELECT count(*) FROM shelf WHERE kind = :kind AND {REASON[tool]} IS NULL"
         if among is None:
-            return int(self.select(sql, kind=kind)[0][0])
+            return int(self.select(f"{sql} AND {_SCAN[tool]}", kind=kind)[0][0])
         sql += " AND id IN (SELECT value FROM json_each(:ids))"
         return int(self.select(sql, kind=kind, ids=json.dumps(list(among)))[0][0])
 
@@ -182,7 +191,7 @@ class Shelf:
         """The live records of `kind`, by priority."""
         rows = self.select(
             f"SELECT {PRIORITY[tool]}, kind, id, title FROM shelf"
-            f" WHERE kind = :kind AND {REASON[tool]} IS NULL ORDER BY 1, 2, 3 LIMIT :limit",
+            f" WHERE kind = :kind AND {_SCAN[tool]} AND {REASON[tool]} IS NULL ORDER BY 1, 2, 3 LIMIT :limit",
             kind=kind,
             limit=limit,
         )

@@ -1,0 +1,161 @@
+"""The Recall workspace, driven by its keys."""
+
+import json
+import random
+
+import pytest
+
+from tests.app import running
+from tests.kb.support import Store
+from tests.recall.support import day, ids
+from vouch_core import Step, clock
+from vouch_core.kb.records import Claim
+from vouch_core.recall.session import Recall
+from vouch_tui.demo.workspace import build
+
+WIDE = (160, 48)
+
+
+def install(project, name="settings.json", **commands):
+    hooks = {
+        event: [{"hooks": [{"type": "command", "command": command}]}]
+        for event, command in commands.items()
+    }
+    (project / ".claude").mkdir(exist_ok=True)
+    (project / ".claude" / name).write_text(json.dumps({"hooks": hooks}))
+
+
+@pytest.fixture
+def crowded(files):
+    files.crowd(100)
+    files.claim("zebra", "Zebras need a changelog entry.", on=-9)
+    return files
+
+
+async def test_a_claim_cut_by_the_budget_is_found_and_brought_in(crowded):
+    async with running(crowded.project, tab="recall") as app:
+        await app.press("/", *"zebra", "enter")
+        assert "left out: budget" in app.text
+        assert "M pins it" in app.text
+        await app.press("M", "w")
+        assert "+1 line" in app.text
+        await app.press("enter")
+        assert "Claim · in recall" in app.text
+    assert ids(crowded.recall().digest)[0] == "zebra"
+
+
+async def test_each_reason_is_named_and_has_its_mend(store):
+    new, old, shelved = (store.claim(f"{word} rule.") for word in ("Newer", "Older", "Shelved"))
+    store.kb.apply([Step("supersede", old, {"by": new}), Step("archive", shelved)])
+    store.claim("Private rule.", scope={"visibility": "private", "agent": "ann"})
+    store.propose_claim("Waiting rule.")
+    async with running(store.project, tab="recall", size=WIDE) as app:
+
+        async def find(word, reason):
+            await app.press("escape", "/", *word, "enter")
+            assert f"left out: {reason}" in app.text
+
+        await find("older", "superseded")
+        await app.press("M")
+        assert app.view.current.id == new
+        await find("shelved", "archived")
+        await app.press("M", "w", "enter")
+        assert "Claim · in recall" in app.text
+        await find("private", "scope")
+        assert "for the agent ann" in app.text
+        await app.press("S", "tab", *"ann", "enter")
+        assert "Claim · in recall" in app.text
+        await find("reason:any wait", "pending")
+        await app.press("M")
+        assert app.view.title == "Queue"
+
+
+async def test_pin_archive_and_supersede_in_place(store):
+    one, two, three, four = (store.claim(f"{word} rule.") for word in ("Aa", "Bb", "Cc", "Dd"))
+    async with running(store.project, tab="recall") as app:
+        await app.press("j", "p", "x", "s", *"dd", "enter", "w", "enter")
+    claims = {claim.id: claim for claim in store.kb.records(Claim)}
+    assert claims[one].tags == ("pinned",)
+    assert (claims[two].status, claims[three].superseded_by) == ("archived", four)
+
+
+async def test_the_installed_hook_decides_whose_text_is_shown(crowded, vouch):
+    install(crowded.project, SessionStart="VOUCH_AGENT=ann vouch recall || true")
+    async with running(crowded.project, tab="recall", size=WIDE) as app:
+        assert "The hook runs vouch " in app.text
+        assert "agent ann" in app.text
+        assert "Over Claude Code's cap" in app.text
+        assert app.view.copy_text(app.view.current) == vouch("recall").stdout
+        await app.press("d")
+        assert "Cut in mid-line" in app.text
+        await app.press("escape", "/", *"zebra", "enter", "M")
+        assert "vouch ignores pins" in app.notices[-1]
+        await app.press("escape", "g", "V")
+        assert "showing vouch-tui" in app.text
+        assert app.view.copy_text(app.view.current) == crowded.recall().digest.output
+        install(crowded.project, "settings.local.json", SessionStart="vouch-tui recall")
+        await app.press("ctrl+r")
+        assert "Injected 2 times" in app.text
+
+
+async def test_the_prompt_box_previews_as_one_types(crowded):
+    async with running(crowded.project, tab="recall") as app:
+        await app.press("]", "/", *"is a zebra")
+        assert "- [zebra] Zebras need a changelog entry." in app.text
+        await app.press("s", "x")
+        assert "No approved knowledge shares a word" in app.text
+
+
+async def test_the_past_and_what_changed_since(project, git):
+    with clock.fixed_at(day(0)):
+        store = Store(project)
+        old = store.claim("Building needs Go 1.21.")
+    git("commit", "--allow-empty", "-m", "Start", GIT_COMMITTER_DATE=day(1).isoformat())
+    store.approve(store.propose_claim("Building needs Go 1.22."), supersedes=old)
+    async with running(project, tab="recall", size=WIDE) as app:
+        await app.press("D", "enter")
+        assert "+ Building needs Go 1.22." in app.text
+        assert "- Building needs Go 1.21." in app.text
+        await app.press("escape", "t", *"2026-01-05", "enter")
+        assert "As at 2026-01-05" in app.text
+        assert "Go 1.21" in app.text and "Go 1.22" not in app.text
+        await app.press("/", *"building", "enter", "p")
+        assert "the past cannot be changed" in app.notices[-1]
+        await app.press("t", "enter")
+        assert "Go 1.22" in app.text
+
+
+async def test_new_files_appear_and_bad_ones_are_named(store):
+    async with running(store.project, tab="recall", size=WIDE, watch=True) as app:
+        (store.root / "claims/torn.yaml").write_text("id: [")
+        store.claim("Fresh [/bold] \x1b[2J fact.")
+        await app.until(lambda: "Fresh [/bold] <U+001B>" in app.text)
+        assert "torn.yaml" in str(app.view.place.listing.problems[0])
+        assert Recall.of(store.kb).digest.output == app.view.copy_text(app.view.current)
+
+
+@pytest.mark.parametrize("has_base", [True, False])
+async def test_random_keys_break_nothing_and_write_nothing(project, has_base):
+    if has_base:
+        project = build(project / "demo", ["kb", "recall"]).project
+    keys = [*"jjjjkGgpxXsMdDtSVu]/ab ", "enter", "enter", "escape", "escape"]
+    rng = random.Random(3)
+
+    def written():
+        return [log.read_bytes() for log in project.glob(".vouch/audit.log.jsonl")]
+
+    before = written()
+    async with running(project, tab="recall") as app:
+        for _ in range(10):
+            await app.press(*rng.choices(keys, k=8), "escape", "escape", "3")
+    assert written() == before
+
+
+@pytest.mark.parametrize("size", [(80, 24), WIDE])
+async def test_appearance(tmp_path, snapshot, size):
+    with clock.fixed_at(day(365)):
+        demo = build(tmp_path, ["kb", "recall"])
+        async with running(demo.project, tab="recall", size=size) as app:
+            await app.press("/", *"reason:budget", "enter", "escape")
+            assert "left out: budget" in app.text
+            app.assert_snapshot(snapshot)
