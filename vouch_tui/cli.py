@@ -1,5 +1,6 @@
 """The core's commands, plus those that open the app. Textual is imported only to open it."""
 
+import gc
 import os
 import sys
 from typing import TYPE_CHECKING
@@ -111,6 +112,8 @@ def open_app(session: "Session") -> None:
     os.environ.setdefault("TEXTUAL_FPS", "120")
     # A worker that holds the interpreter for the usual 5 ms at a time makes keys feel slow.
     sys.setswitchinterval(0.0005)
+    # By default, the collector scans a large list again and again while it is being built.
+    gc.set_threshold(100_000, 20, 50)
     from vouch_tui.app import VouchApp
     from vouch_tui.shell import faults, themes
 
