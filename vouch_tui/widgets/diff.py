@@ -22,6 +22,10 @@ _WIDE = 110
 _STYLES = {"same": "", "removed": "removed_word", "added": "added_word"}
 
 
+def is_split(width: int, chosen: bool | None) -> bool:
+    return width >= _WIDE if chosen is None else chosen
+
+
 def words(old: str, new: str, *, split: bool = False) -> Body:
     return _pieces(diff.words(old, new), split)
 
@@ -37,13 +41,15 @@ def records(
     *,
     split: bool | None = None,
     kb: KnowledgeBase | None = None,
+    step: bool = False,
 ) -> Body:
     """Text, body and fields. Unless `split` says, a wide `width` puts them side by side.
 
-    With `kb`, the ids in fields become links, and evidence is shown by what it quotes.
+    With `kb`, the ids in fields become links, and evidence is shown by what it quotes. A `step`
+    of a chain leaves out the status and links, which every step changes.
     """
-    split = width >= _WIDE if split is None else split
-    found = diff.records(*compare.sides(old, new))
+    split = is_split(width, split)
+    found = diff.records(*compare.sides(old, new, content_only=step))
     return [
         _pieces(found.text, split) if found.text else None,
         [Text(), _rows(found.body, split)] if found.body else None,

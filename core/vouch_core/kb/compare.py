@@ -12,10 +12,12 @@ from vouch_core.kb.store import KnowledgeBase
 COMPARED: tuple[Kind, ...] = ("claim", "page", "entity", "relation", "proposal", "decision")
 
 
-def sides(old: Record, new: Record) -> tuple[dict[str, Any], dict[str, Any]]:
+def sides(
+    old: Record, new: Record, *, content_only: bool = False
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """Both as plain data. What is only proposed has no status, approver or links to compare."""
     before, after = to_dict(old), to_dict(new)
-    if (old.digest and new.digest) or new.KIND not in payloads.FIELDS:
+    if (old.digest and new.digest and not content_only) or new.KIND not in payloads.FIELDS:
         return before, after
     names = payloads.FIELDS[new.KIND]
     return {name: before.get(name) for name in names}, {name: after[name] for name in names}

@@ -1,30 +1,207 @@
-"""What happens to a claim after its approval."""
+"""What happens to a claim after its approval. A step that is already true writes nothing."""
 
-from vouch_core.errors import Refused
+import zlib
+from collections.abc import Iterable
+
+from vouch_core.errors import BadFile, Refused
+from vouch_core.kb import trail
 from vouch_core.kb.batch import Effect
 from vouch_core.kb.draft import Draft
-from vouch_core.kb.records import Claim, Relation
+from vouch_core.kb.layout import Ref, is_safe_id
+from vouch_core.kb.records import Claim, Page, Relation, RelationType
 from vouch_core.staging import Step
 
 
 def supersede(draft: Draft, step: Step) -> Effect:
     """Retire the claim `step.target` in favour of the claim `step.args["by"]`."""
     old = draft.require(Claim, step.target, step.seen)
-    new = draft.require(Claim, step.args["by"])
-    if old.id == new.id or new.retired:
-        raise Refused(f"{new.id} cannot supersede {old.id}")
-    if old.superseded_by:
-        raise Refused(f"{old.id} is already superseded by {old.superseded_by}")
-    draft.update(old, status="superseded", superseded_by=new.id)
-    draft.update(new, supersedes=tuple(sorted({*new.supersedes, old.id})))
-    link = Relation(
-        id=f"{new.id}--supersedes--{old.id}",
-        source=new.id,
-        relation="supersedes",
-        target=old.id,
-        created_at=draft.now,
-        updated_at=draft.now,
-    )
-    draft.put(link)
-    draft.log("claim.supersede", [old.id, new.id, link.id])
+    new = draft.require(Claim, _argument(step, "by"), step.args.get("against"))
+    if others := [other for other in _successors(draft, old) if other != new.id]:
+        raise Refused(f"{old.id} is already superseded by {others[0]}; supersede that one instead")
+    if old.superseded_by == new.id and old.retired and old.id in new.supersedes:
+        return Effect(old.ref, f"{new.id} already supersedes {old.id}")
+    if new.status in ("archived", "redacted"):
+        raise Refused(f"{new.id} is {new.status}, so neither claim would be recalled")
+    draft.log("claim.supersede", [old.id, new.id, _link(draft, old, new)])
     return Effect(old.ref, f"{new.id} supersedes {old.id}")
+
+
+def contradict(draft: Draft, step: Step) -> Effect:
+    """Record that `step.target` and `step.args["with"]` cannot both be true."""
+    one = draft.require(Claim, step.target, step.seen)
+    other = draft.require(Claim, _argument(step, "with"), step.args.get("against"))
+    if one.id == other.id:
+        raise Refused("a claim cannot contradict itself")
+    if not any([_contest(draft, one, other.id), _contest(draft, other, one.id)]):
+        return Effect(one.ref, f"{one.id} already contradicts {other.id}")
+    relation = _relate(draft, one.id, "contradicts", other.id)
+    draft.log("claim.contradict", [one.id, other.id, relation])
+    return Effect(one.ref, f"{one.id} contradicts {other.id}")
+
+
+def archive(draft: Draft, step: Step) -> Effect:
+    """Take a claim, or with `{"kind": "page"}` a page, out of recall."""
+    record = _claim_or_page(draft, step)
+    if record.status in ("archived", "redacted"):
+        return Effect(record.ref, f"{record.id} is already {record.status}")
+    draft.update(record, status="archived")
+    draft.log(f"{record.KIND}.archive", [record.id], {"was": record.status})
+    return Effect(record.ref, f"archives {record.id}")
+
+
+def unarchive(draft: Draft, step: Step) -> Effect:
+    """Give back the status that `archive` took. A superseded claim stays superseded."""
+    record = _claim_or_page(draft, step)
+    if record.status != "archived":
+        raise Refused(f"{record.id} is {record.status}, not archived")
+    was = trail.status_before_archiving(draft.kb.root, record.ref, draft.events)
+    if isinstance(record, Page):
+        status = was if was in ("draft", "stale") else "active"
+    elif record.superseded_by:
+        status = "superseded"
+    elif was == "redacted":
+        status = was
+    else:
+        status = _live_status(record, was)
+    draft.update(record, status=status)
+    draft.log(f"{record.KIND}.unarchive", [record.id], {"status": status})
+    return Effect(record.ref, f"unarchives {record.id}, as {status}")
+
+
+def confirm(draft: Draft, step: Step) -> Effect:
+    """Say that the claim still holds today."""
+    claim = draft.require(Claim, step.target, step.seen)
+    if claim.retired:
+        raise Refused(f"{claim.id} is {claim.status}; only a live claim can be confirmed")
+    status = "actionable" if claim.status == "working" else claim.status
+    draft.update(claim, status=status, last_confirmed_at=draft.now)
+    draft.log("claim.confirm", [claim.id])
+    return Effect(claim.ref, f"confirms {claim.id}")
+
+
+def relink(draft: Draft, step: Step) -> Effect:
+    """Mend a claim's place in its chain, and make every other claim agree.
+
+    `args["by"]` is its one successor. With none, `args["live"]` revives a superseded claim, which
+    is otherwise archived. Links to claims that are gone are dropped.
+    """
+    claim, by = draft.require(Claim, step.target, step.seen), step.args.get("by")
+    before = dict(draft.changed)
+    for other_id in _successors(draft, claim):
+        if other_id != by:
+            _unlink(draft, claim.id, other_id)
+    claim = draft.require(Claim, claim.id)
+    kept = {
+        name: tuple(i for i in getattr(claim, name) if i != claim.id and draft.exists("claim", i))
+        for name in ("supersedes", "contradicts")
+    }
+    if (kept["supersedes"], kept["contradicts"]) != (claim.supersedes, claim.contradicts):
+        claim = draft.update(claim, **kept)
+    for other_id in claim.contradicts:
+        _contest(draft, draft.require(Claim, other_id), claim.id)
+    if by:
+        _link(draft, claim, draft.require(Claim, by))
+    elif claim.superseded_by or claim.status == "superseded":
+        status: str = claim.status
+        if status == "superseded":
+            status = _live_status(claim) if step.args.get("live") else "archived"
+        draft.update(claim, status=status, superseded_by=None)
+    touched = [ref.id for ref, record in draft.changed.items() if before.get(ref, 0) is not record]
+    outcome = f"superseded by {by}" if by else draft.require(Claim, claim.id).status
+    if touched:
+        draft.log("claim.relink", list(dict.fromkeys([claim.id, *touched])), {"by": by})
+    return Effect(claim.ref, f"mends the links of {claim.id}, leaving it {outcome}")
+
+
+def relation_id(source: str, relation: str, target: str) -> str:
+    """vouch's id for a lifecycle relation, shortened only if no file could have that name."""
+    whole = f"{source}--{relation}--{target}"
+    if is_safe_id(whole):
+        return whole
+    return f"{source[:24]}--{relation}--{target[:24]}-{zlib.crc32(whole.encode()):08x}"
+
+
+def _argument(step: Step, name: str) -> str:
+    if not isinstance(value := step.args.get(name), str):
+        raise Refused(f"{step.verb} needs the other claim's id in `{name}`")
+    return value
+
+
+def _claim_or_page(draft: Draft, step: Step) -> Claim | Page:
+    if step.args.get("kind") == "page":
+        return draft.require(Page, step.target, step.seen)
+    return draft.require(Claim, step.target, step.seen)
+
+
+def _live_status(claim: Claim, was: str | None = None) -> str:
+    if claim.contradicts:
+        return "contested"
+    if was in ("working", "actionable", "stable"):
+        return was
+    return "actionable" if claim.last_confirmed_at else "working"
+
+
+def _successors(draft: Draft, claim: Claim) -> list[str]:
+    """Whom the claim names as its successor, and who else claims to be."""
+    # Only a one-sided link needs the index, so it is taken as a hint and each file is read.
+    hints = [
+        ref.id for ref, field in draft.kb.referrers(claim.id, kinds=()) if field == "supersedes"
+    ]
+    claimants = [other.id for other in _readable(draft, hints) if claim.id in other.supersedes]
+    return list(dict.fromkeys(filter(None, [claim.superseded_by, *claimants])))
+
+
+def _readable(draft: Draft, ids: Iterable[str]) -> list[Claim]:
+    claims = []
+    for claim_id in ids:
+        try:
+            claims.append(draft.get(Claim, claim_id))
+        except BadFile:
+            continue  # It is no part of any chain until it is mended, and `lint` names it.
+    return list(filter(None, claims))
+
+
+def _link(draft: Draft, old: Claim, new: Claim) -> str:
+    """Write both sides of a link and its relation, whose id is returned."""
+    if old.id == new.id:
+        raise Refused("a claim cannot supersede itself")
+    seen, ahead = {new.id}, [new]
+    while ahead:
+        later = set(_successors(draft, ahead.pop())) - seen
+        if old.id in later:
+            raise Refused(f"that would make a cycle: {old.id} already comes after {new.id}")
+        seen |= later
+        ahead += _readable(draft, later)
+    if old.superseded_by != new.id or old.status not in ("superseded", "redacted"):
+        status = "redacted" if old.status == "redacted" else "superseded"
+        draft.update(old, status=status, superseded_by=new.id)
+    if old.id not in new.supersedes:
+        draft.update(new, supersedes=tuple(sorted({*new.supersedes, old.id})))
+    return _relate(draft, new.id, "supersedes", old.id)
+
+
+def _unlink(draft: Draft, old_id: str, new_id: str) -> None:
+    if (new := draft.get(Claim, new_id)) and old_id in new.supersedes:
+        draft.update(new, supersedes=tuple(other for other in new.supersedes if other != old_id))
+    relation = Ref("relation", relation_id(new_id, "supersedes", old_id))
+    if draft.exists(*relation):
+        draft.remove(relation)
+
+
+def _contest(draft: Draft, claim: Claim, other_id: str) -> bool:
+    """List `other_id` against the claim, and say whether that changed anything."""
+    status = claim.status if claim.retired else "contested"
+    if other_id in claim.contradicts and status == claim.status:
+        return False
+    draft.update(claim, status=status, contradicts=tuple(sorted({*claim.contradicts, other_id})))
+    return True
+
+
+def _relate(draft: Draft, source: str, relation: RelationType, target: str) -> str:
+    name, now = relation_id(source, relation, target), draft.now
+    if not draft.exists("relation", name):
+        link = Relation(
+            id=name, source=source, relation=relation, target=target, created_at=now, updated_at=now
+        )
+        draft.put(link)
+    return name

@@ -1,16 +1,15 @@
 """The query language over a knowledge base's index."""
 
-import sqlite3
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+from vouch_core import clock
 from vouch_core import query as language
 from vouch_core.kb.config import Viewer
-from vouch_core.kb.layout import KINDS, RETIRED, Kind
+from vouch_core.kb.layout import KINDS, RETIRED, Kind, Ref
 from vouch_core.kb.store import KnowledgeBase
-from vouch_core.query import Completion, Field, Query, Sql, Table
-
-T = TypeVar("T")
+from vouch_core.query import Field, Query, Sql, Table
 
 SEARCHED: tuple[Kind, ...] = ("claim", "page", "entity")
 STALE_DAYS = 180
@@ -26,20 +25,19 @@ _STATUSES = (
 _CHAINED = (
     "records.rowid IN (SELECT record FROM links WHERE field IN ('supersedes', 'superseded_by'))"
 )
-_ORDERS = {
+_PEOPLE = "coalesce(proposer, '') || char(10) || coalesce(approver, '')"
+_LINE = f"kind, id, substr(title, 1, 400), type, status, updated, digest, {IS_UNSEEN}"
+ORDERS = {
     "relevance": f"{IS_RETIRED}, relevance DESC, updated DESC, id",
     "updated": "updated DESC, id",
     "created": "created DESC, id",
     "confidence": f"{IS_RETIRED}, confidence, id",
     "id": "id",
 }
-ORDERS = tuple(_ORDERS)
 
 
 def is_stale(days: float = STALE_DAYS) -> str:
     """SQL for a live claim that nobody has confirmed or changed for `days`."""
-    from vouch_core import clock
-
     before = clock.now().timestamp() - days * 86_400
     return f"kind = 'claim' AND NOT {IS_RETIRED} AND coalesce(confirmed, updated) < {before}"
 
@@ -56,17 +54,12 @@ def _state(name: str) -> Sql:
     return Sql(f"({states.get(name, '0')})")
 
 
-def _citing(cited: str) -> Sql:
-    """A source is cited directly, or through one of its receipts."""
+def _citing(cited: str, rest: str = "\U0010ffff") -> Sql:
+    """A source is cited directly, or through a receipt. Ids up to `cited + rest` count."""
     named = "SELECT record FROM links WHERE target >= ? AND target < ?"
-    receipts = f"SELECT id FROM records WHERE kind = 'evidence' AND rowid IN ({named})"
+    receipts = f"SELECT id FROM records WHERE +kind = 'evidence' AND rowid IN ({named})"
     citing = f"{named} UNION SELECT record FROM links WHERE target IN ({receipts})"
-    return Sql(f"records.rowid IN ({citing})", (cited, cited + "\U0010ffff") * 2)
-
-
-def _by(name: str) -> Sql:
-    people = [language.condition(Field(column), name) for column in ("proposer", "approver")]
-    return language.joined("OR", people)
+    return Sql(f"records.rowid IN ({citing})", (cited, cited + rest) * 2)
 
 
 def _in_session(session: str) -> Sql:
@@ -85,7 +78,7 @@ FIELDS = (
         help="live, retired, unseen (by any person), auto, stale, chained",
     ),
     Field("tag", "keywords", sql="records.tags", help="one of its tags"),
-    Field("by", where=_by, help="who proposed or approved it"),
+    Field("by", "keywords", sql=_PEOPLE, help="who proposed or approved it"),
     Field("type", help="fact, decision, workflow…"),
     Field("kind", values=KINDS, help="claim, page, entity…"),
     Field("session", where=_in_session, help="the agent session that proposed it"),
@@ -137,6 +130,19 @@ class Line(NamedTuple):
     digest: str
     unseen: bool
 
+    @property
+    def retired(self) -> bool:
+        return self.status in RETIRED
+
+
+class Made(NamedTuple):
+    """The decision that made a record."""
+
+    id: str
+    proposer: str
+    approver: str | None
+    session: str | None
+
 
 def search(
     kb: KnowledgeBase, text: str, *, limit: int = 10, viewer: Viewer | None = None
@@ -154,9 +160,9 @@ def search(
     where = language.joined("AND", [of_kinds(kinds), _seen_by(viewer or kb.viewer())])
     kb.refresh(*kinds, *also_reads(text))
     columns = "records.rowid, kind, id, status, records.title, coalesce(relevance, 0)"
-    order = _ORDERS["relevance"]
-    rows = _run(
-        kb, lambda db: TABLE.select(db, query, columns, where=where, order=order, limit=limit)
+    order = ORDERS["relevance"]
+    rows = kb.index.query(
+        lambda db: TABLE.select(db, query, columns, where=where, order=order, limit=limit)
     )
     hits = [
         Hit(kind, found, status, _snippet(kb, query, rowid, kind, title), score)
@@ -185,37 +191,58 @@ def of_kinds(kinds: Sequence[Kind]) -> Sql:
     return Sql(f"+kind IN ({', '.join('?' * len(kinds))})", tuple(kinds))
 
 
-def matching(kb: KnowledgeBase, kind: Kind, query: Query, order: str = "relevance") -> list[str]:
-    """The ids of every match, as of the last refresh."""
-    where = Sql("kind = ?", (kind,))
-    rows = _run(kb, lambda db: TABLE.select(db, query, "id", where=where, order=_ORDERS[order]))
+def ranked(kb: KnowledgeBase, kind: Kind, query: Query) -> list[str]:
+    """The ids of every match, best first, as of the last refresh."""
+    where, order = of_kinds([kind]), ORDERS["relevance"]
+    rows = kb.index.query(lambda db: TABLE.select(db, query, "id", where=where, order=order))
     return [found for (found,) in rows]
 
 
-def line(kb: KnowledgeBase, kind: Kind, record_id: str) -> Line | None:
-    """As of the last refresh."""
-    columns = f"kind, id, substr(title, 1, 400), type, status, updated, digest, {IS_UNSEEN}"
-    sql = f"SELECT {columns} FROM records WHERE kind = ? AND id = ?"
-    rows = kb.select(sql, (kind, record_id), kinds=()) if record_id.isprintable() else []
-    return Line._make(rows[0]) if rows else None
+def lines(kb: KnowledgeBase, kind: Kind, ids: Sequence[str]) -> list[Line]:
+    """As of the last refresh, in the order of `ids`."""
+    sql = f"SELECT {_LINE} FROM records WHERE kind = ? AND id IN (SELECT value FROM json_each(?))"
+    found = {row[1]: Line._make(row) for row in kb.select(sql, (kind, json.dumps(ids)), kinds=())}
+    return [found[one] for one in ids if one in found]
 
 
-def find_claims(
-    kb: KnowledgeBase, text: str, *, like: str = "", limit: int = 50
-) -> list[tuple[str, str]]:
-    """Live claims to choose from, as of the last refresh: matches of `text`, or else of `like`."""
-    query = TABLE.parse(text, typing=True)
-    where = Sql(f"kind = 'claim' AND NOT {IS_RETIRED}")
+def citing(kb: KnowledgeBase, record_id: str) -> list[Line]:
+    """What names the record or one of its receipts, live ones first, as of the last refresh."""
+    cites = _citing(record_id, "\0")
+    sql = f"SELECT {_LINE} FROM records WHERE {cites.text} AND +kind != 'evidence'"
+    order = f" ORDER BY {IS_RETIRED}, kind, id"
+    return list(map(Line._make, kb.select(sql + order, cites.params, kinds=())))
 
-    def best(wanted: Query) -> list[tuple[str, str]]:
-        order, columns = _ORDERS["relevance"], "id, records.title"
-        return _run(
-            kb, lambda db: TABLE.select(db, wanted, columns, where=where, order=order, limit=limit)
+
+def decisions_on(kb: KnowledgeBase, ref: Ref) -> list[Made]:
+    """The approvals that wrote the record, oldest first, as of the last refresh."""
+    sql = (
+        "SELECT id, proposer, approver, session FROM records WHERE subject = ? AND type = ?"
+        " AND +kind = 'decision' AND status = 'approved' ORDER BY updated"
+    )
+    return list(map(Made._make, kb.select(sql, (ref.id, ref.kind), kinds=())))
+
+
+def choices(
+    kb: KnowledgeBase, kind: Kind, text: str, *, like: str = "", live: bool = True, limit: int = 50
+) -> list[Line]:
+    """Records to choose from, as of the last refresh: matches of `text`, or else of `like`."""
+    query, order = TABLE.parse(text, typing=True), ORDERS["relevance"]
+    where = language.joined("AND", [of_kinds([kind]), Sql(f"NOT {IS_RETIRED}" if live else "1")])
+
+    def best(wanted: Query) -> list[str]:
+        rows = kb.index.query(
+            lambda db: TABLE.select(db, wanted, "id", where=where, order=order, limit=limit)
         )
+        return [found for (found,) in rows]
 
-    if query.tree is None and len(alike := best(language.any_of(like))) < limit:
-        return list(dict(alike + best(query)).items())[:limit]
-    return best(query) if query.tree else alike
+    ids = best(language.any_of(like)) if query.tree is None else []
+    ids += best(query) if len(ids) < limit else []
+    return lines(kb, kind, list(dict.fromkeys(ids))[:limit])
+
+
+def find_claims(kb: KnowledgeBase, text: str, *, like: str = "") -> list[tuple[str, str]]:
+    """The id and text of live claims to choose from."""
+    return [(line.id, line.title) for line in choices(kb, "claim", text, like=like)]
 
 
 def lookup(kb: KnowledgeBase, text: str, limit: int) -> list[tuple[Kind, str, str]]:
@@ -226,35 +253,23 @@ def lookup(kb: KnowledgeBase, text: str, limit: int) -> list[tuple[Kind, str, st
     columns = "kind, id, records.title"
     by_id = f"SELECT {columns} FROM records WHERE kind IN {SEARCHED} AND id >= ? AND id < ? LIMIT ?"
     named = kb.select(by_id, (text, text + "\U0010ffff", limit), kinds=()) if "-" in text else []
-    order = _ORDERS["relevance"]
-    found = _run(
-        kb, lambda db: TABLE.select(db, query, columns, where=where, order=order, limit=limit)
+    order = ORDERS["relevance"]
+    found = kb.index.query(
+        lambda db: TABLE.select(db, query, columns, where=where, order=order, limit=limit)
     )
     return list(dict.fromkeys(named + found))[:limit]
 
 
-def complete(kb: KnowledgeBase, kind: Kind, text: str) -> list[Completion]:
-    people = Field("by", sql="coalesce(proposer, '') || char(10) || coalesce(approver, '')")
-    stored = {"by": people._replace(kind="keywords"), "status": Field("status")}
-    table = TABLE._replace(fields=[stored.get(field.name, field) for field in FIELDS])
-    return _run(kb, lambda db: language.complete(table, db, text, where=of_kinds([kind])))
+def complete(kb: KnowledgeBase, kind: Kind, text: str) -> "list[language.Completion]":
+    """Statuses are offered as they occur in `kind`."""
+    table = TABLE._replace(
+        fields=[field._replace(values=()) if field.name == "status" else field for field in FIELDS]
+    )
+    return kb.index.query(lambda db: language.complete(table, db, text, where=of_kinds([kind])))
 
 
 def did_you_mean(kb: KnowledgeBase, query: Query, where: Sql) -> str | None:
-    return _run(kb, lambda db: language.did_you_mean(TABLE, db, query, where=where))
-
-
-def _run(kb: KnowledgeBase, work: Callable[[sqlite3.Connection], T]) -> T:
-    """If the index proves damaged, `heal` starts an empty one, which must be filled again."""
-    cache = kb.index.cache
-    first = cache.db
-
-    def attempt() -> T:
-        if cache.db is not first:
-            kb.refresh()
-        return work(cache.db)
-
-    return cache.heal(attempt)
+    return kb.index.query(lambda db: language.did_you_mean(TABLE, db, query, where=where))
 
 
 def _seen_by(viewer: Viewer) -> Sql:

@@ -1,5 +1,6 @@
 """Run a query over a table and its full-text index."""
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -42,6 +43,16 @@ class Table(NamedTuple):
         statement = f"SELECT {columns} FROM {source.text} WHERE {condition.text}"
         statement += f" ORDER BY {order} LIMIT ?" if order else " LIMIT ?"
         return db.execute(statement, (*source.params, *condition.params, limit)).fetchall()
+
+    def rowids(self, db: sqlite3.Connection, query: Query) -> list[int]:
+        """Every match, in no order. With very many, this is several times faster than `select`."""
+        if query.tree is not None and (match := _match(query.tree)):
+            statement = f"SELECT json_group_array(rowid) FROM {self.fts} WHERE {self.fts} MATCH ?"
+            rows = db.execute(statement, (match,)).fetchall()
+        else:
+            rows = self.select(db, query, f"json_group_array({self.name}.rowid)")
+        found: list[int] = json.loads(rows[0][0])
+        return found
 
     def _from_clause(self, query: Query, ranked: bool) -> tuple[Sql, list[Node]]:
         """What to select from, and the terms that are left for the WHERE clause."""

@@ -1,0 +1,197 @@
+"""`lint`, which fails exactly where vouch's does, and `doctor`, which looks at everything."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from vouch_core.errors import BadFile, Refused
+from vouch_core.kb import search
+from vouch_core.kb.chain import Links
+from vouch_core.kb.config import CONFIG_NAME
+from vouch_core.kb.findings import Finding, Mend, Severity
+from vouch_core.kb.index import Progress
+from vouch_core.kb.layout import KINDS, NODE_KINDS, PLACES, Kind, Ref
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.text import plural
+
+LINTED: tuple[Kind, ...] = ("claim", "page", "entity", "relation", "source", "evidence")
+
+_RANK = {"error": 0, "warning": 1, "info": 2}
+# vouch's `lint` passes over all else, so that there it is at most a warning.
+_FAILS_LINT = (
+    *("invalid_claim", "unreadable_claim", "unreadable_source"),
+    *("broken_citation", "dangling_relation"),
+)
+
+
+class _Reference(NamedTuple):
+    kind: Kind
+    fields: tuple[str, ...]
+    targets: tuple[Kind, ...]
+    severity: Severity
+    code: str
+    says: str
+
+
+_REFERENCES = (
+    _Reference(
+        "claim", ("evidence",), ("source", "evidence"), "error", "broken_citation", "cites missing"
+    ),
+    _Reference(
+        "relation", ("source", "target"), NODE_KINDS, "error", "dangling_relation", "joins missing"
+    ),
+    _Reference(
+        "page", ("claims",), ("claim",), "warning", "orphan_page_ref", "names missing claim"
+    ),
+    _Reference(
+        "claim",
+        ("entities",),
+        ("entity",),
+        "warning",
+        "dangling_claim_entity",
+        "names missing entity",
+    ),
+    _Reference(
+        "evidence", ("source_id",), ("source",), "error", "broken_evidence", "quotes missing source"
+    ),
+)
+
+
+def lint(kb: KnowledgeBase, stale_days: float = search.STALE_DAYS) -> list[Finding]:
+    """What is wrong within and between the records, worst first."""
+    kb.refresh(*LINTED)
+    return _ranked(
+        finding._replace(severity="warning")
+        if finding.severity == "error" and finding.code not in _FAILS_LINT
+        else finding
+        for finding in _of_records(kb, LINTED, stale_days)
+    )
+
+
+def doctor(
+    kb: KnowledgeBase, stale_days: float = search.STALE_DAYS, progress: Progress | None = None
+) -> list[Finding]:
+    """`lint`, and the sources, decisions, audit log, config and vouch's index. Writes nothing."""
+    from vouch_core.kb import decisioncheck, logcheck, sourcecheck
+
+    kb.refresh(progress=progress)
+    log, config = logcheck.verify(kb), list(_of_config(kb))
+    checks: list[Iterable[Finding]] = [_of_records(kb, KINDS, stale_days), config, log.findings]
+    checks += [decisioncheck.check(kb, log), _of_state_db(kb)]
+    if all(finding.code != "invalid_config" for finding in config):
+        checks.append(sourcecheck.check(kb))
+    return _ranked(finding for check in checks for finding in check)
+
+
+def rebuild_state_db(kb: KnowledgeBase) -> dict[Kind, int]:
+    """Refill vouch's own search index, and count its rows."""
+    from vouch_core.kb import statedb
+    from vouch_core.storage import transaction
+
+    if obstacle := kb.write_obstacle:
+        raise Refused(obstacle)
+    with transaction.locked(kb.root):
+        return statedb.rebuild(kb)
+
+
+def passes(findings: list[Finding]) -> bool:
+    return all(finding.severity != "error" for finding in findings)
+
+
+def _ranked(findings: Iterator[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda f: (_RANK[f.severity], f.code == "stale_claim", f.code))
+
+
+def _of_records(kb: KnowledgeBase, kinds: tuple[Kind, ...], days: float) -> Iterator[Finding]:
+    for kind, path, cause in kb.problems(*kinds):
+        invalid = kind == "claim" and cause.startswith(("`", "is empty", "expected"))
+        name = path.removeprefix(f"{kb.root}/{PLACES[kind][0]}/").removesuffix(PLACES[kind][1])
+        code = "invalid_claim" if invalid else f"unreadable_{kind}"
+        yield Finding("error", code, f"{path}: {cause}", Ref(kind, name))
+    for rule in _REFERENCES:
+        yield from _of_references(kb, rule)
+    yield from Links(kb).flaws()
+    alone = (
+        "kind = 'claim' AND status = 'contested' AND NOT EXISTS"
+        " (SELECT 1 FROM links WHERE record = records.rowid AND field = 'contradicts')"
+    )
+    stale = search.is_stale(days)
+    sql = f"SELECT kind, id, forgiven, {alone} AS alone, {stale} AS stale FROM records"
+    sql += " WHERE forgiven OR alone OR stale ORDER BY id"
+    for kind, found, forgiven, is_alone, is_stale in kb.select(sql, kinds=()):
+        ref = Ref(kind, found)
+        if forgiven and kind in kinds:
+            says = f"{kind} {found} has letter case, a blank or a mark that vouch may misread"
+            yield Finding("warning", "unusual_spelling", says, ref)
+        if is_alone:
+            says = f"claim {found} is contested, but names no claim that it contradicts"
+            yield Finding("warning", "contested_no_contradiction", says, ref)
+        if is_stale:
+            mends = Mend("It still holds", "confirm", ref), Mend("Archive it", "archive", ref)
+            says = f"claim {found} not confirmed in >{days:g}d"
+            yield Finding("warning", "stale_claim", says, ref, None, mends)
+
+
+def _of_references(kb: KnowledgeBase, rule: _Reference) -> Iterator[Finding]:
+    def among(names: tuple[str, ...]) -> str:
+        return ", ".join(f"'{name}'" for name in names)
+
+    sql = (
+        "SELECT id, target FROM links CROSS JOIN records ON records.rowid = record"
+        f" WHERE field IN ({among(rule.fields)}) AND NOT EXISTS"
+        f" (SELECT 1 FROM records AS named WHERE named.kind IN ({among(rule.targets)})"
+        " AND named.id = target) AND kind = ? ORDER BY 1, 2"
+    )
+    for found, target in kb.select(sql, (rule.kind,), kinds=()):
+        says = f"{rule.kind} {found} {rule.says} {target}"
+        yield Finding(rule.severity, rule.code, says, Ref(rule.kind, found))
+
+
+def _of_config(kb: KnowledgeBase) -> Iterator[Finding]:
+    if not (kb.root / CONFIG_NAME).exists():
+        says = f"{kb.root / CONFIG_NAME} is missing; restore it from git, or run `vouch-tui init`"
+        yield Finding("error", "missing_config", says)
+    try:
+        kb.index.config()
+    except BadFile as error:
+        yield Finding("error", "invalid_config", str(error))
+
+
+def _of_state_db(kb: KnowledgeBase) -> Iterator[Finding]:
+    from vouch_core.kb import statedb
+
+    path, mend = kb.root / statedb.NAME, "`vouch-tui index` rebuilds it"
+    if not path.is_file():
+        yield Finding("info", "index_missing", f"vouch's own search has no state.db; {mend}")
+        return
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=2)) as db:
+            behind = sorted(str(ref) for kind in statedb.TABLES for ref in _behind(kb, db, kind))
+    except sqlite3.Error as error:
+        yield Finding("warning", "index_stale", f"{path} cannot be read ({error}); {mend}")
+        return
+    if behind:
+        says = (
+            f"state.db is wrong about {plural(len(behind), 'record')}, such as {behind[0]}; {mend}"
+        )
+        yield Finding("warning", "index_stale", says)
+
+
+def _behind(kb: KnowledgeBase, db: sqlite3.Connection, kind: Kind) -> set[Ref]:
+    """Rows are compared by their hashes, so that two copies of every text are never held."""
+    from vouch_core.kb import statedb
+
+    table, columns = statedb.TABLES[kind]
+    fields = ", ".join(
+        f"(SELECT group_concat(value, ' ') FROM json_each(data, '$.{name}'))"
+        for name in columns[1:]
+    )
+    sql = f"SELECT id, {fields} FROM records JOIN documents USING (rowid) WHERE kind = ?"
+    ours = kb.index.cache.db.execute(sql, (kind,))
+    theirs = db.execute(f"SELECT {', '.join(columns)} FROM {table}")
+    wanted, found = (
+        {(row[0], hash(tuple(str(value or "").strip() for value in row))) for row in rows}
+        for rows in (ours, theirs)
+    )
+    return {Ref(kind, str(record_id)) for record_id, _ in wanted ^ found}

@@ -1,0 +1,142 @@
+"""Verify the audit log's hashes.
+
+Each event names the hash of the one before it. After git merges two branches by union, two events
+name the same one, so the rule is that every event names some earlier event.
+"""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vouch_core.kb import history, trail
+from vouch_core.kb.findings import Finding
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.storage import audit
+from vouch_core.storage.files import inside
+from vouch_core.text import plural
+
+# An event as vouch and we write it. Its hash can be checked without encoding it again.
+_CANONICAL = re.compile(
+    rb',"event":"([\w.]*)"(,"hash":"([0-9a-f]{64})"),"id":"\w*",(?:"kb_id":(?:null|"\w*"),)?'
+    rb'"object_ids":\[(?:"([\w-]*)"[^\]]*)?\],"prev_hash":"([0-9a-f]{64})","reversible":\w+\}'
+)
+_CONFLICT = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
+
+
+class LogReport(NamedTuple):
+    findings: list[Finding]
+    events: int
+    decisions: dict[str, list[tuple[int, str]]]
+    """For each proposal, the line and outcome of every event that decides it."""
+    filed: set[str]
+    """The proposals whose filing is logged."""
+
+
+class _Line(NamedTuple):
+    name: str
+    subject: str
+    stated: str | None
+    actual: str | None
+    previous: str | None
+
+
+def verify(kb: KnowledgeBase) -> LogReport:
+    report = LogReport([], 0, defaultdict(list), set())
+    known = {audit.GENESIS: 0}
+    unhashed: list[int] = []
+    events, merged, last = 0, False, audit.GENESIS
+    for number, raw in _numbered(kb):
+        if (line := _read(raw)) is None:
+            report.findings.append(_unreadable(number, raw))
+            continue
+        events += 1
+        if line.stated is None and line.previous is None:
+            unhashed.append(number)
+        elif line.stated != line.actual:
+            report.findings.append(_broken(number, "was edited: it no longer has its hash"))
+        elif line.stated in known:
+            says = f"line {number} of the audit log repeats line {known[line.stated]}"
+            report.findings.append(Finding("warning", "audit_repeated", says, line=number))
+            continue
+        elif line.previous not in known and not _just_reported(report, number):
+            says = "follows an event that is not before it: that one was removed, moved or replaced"
+            report.findings.append(_broken(number, says))
+        merged = merged or line.previous not in (last, None)
+        last = line.stated or last
+        known.update(dict.fromkeys(filter(None, (line.stated, line.actual)), number))
+        if outcome := trail.decision_in(line.name):
+            report.decisions[line.subject].append((number, outcome))
+        elif line.name.endswith(".create"):
+            report.filed.add(line.subject)
+    if unhashed:
+        says = f"{plural(len(unhashed), 'event')} with no hash, as an older vouch wrote them,"
+        says += f" cannot be verified (from line {unhashed[0]})"
+        report.findings.append(Finding("info", "audit_unverifiable", says, line=unhashed[0]))
+    if not any(finding.severity == "error" for finding in report.findings):
+        report.findings.extend(_lost(kb, known, merged))
+    return report._replace(events=events)
+
+
+def _numbered(kb: KnowledgeBase) -> Iterator[tuple[int, bytes]]:
+    path = inside(kb.root, audit.LOG_NAME)
+    if path.is_file():
+        with path.open("rb") as file:
+            for number, raw in enumerate(file, 1):
+                if line := raw.strip().removeprefix(b"\xef\xbb\xbf"):
+                    yield number, line
+
+
+def _read(raw: bytes) -> _Line | None:
+    if found := _CANONICAL.fullmatch(raw, raw.rfind(b',"event":"')):
+        name, _, stated, subject, previous = found.groups(b"")
+        start, end = found.span(2)
+        actual = hashlib.sha256(previous + raw[:start] + raw[end:]).hexdigest()
+        if actual == stated.decode():
+            return _Line(name.decode(), subject.decode(), actual, actual, previous.decode())
+    if (event := audit.parse_line(raw)) is None:
+        return None
+    shown = trail.Event.of(event)
+    stated_hash, previous_hash = (event.get(key) for key in ("hash", "prev_hash"))
+    return _Line(
+        shown.name,
+        shown.objects[0] if shown.objects else "",
+        str(stated_hash) if stated_hash else None,
+        audit.hash_of(event) if str(previous_hash).isascii() else "",
+        str(previous_hash) if previous_hash else None,
+    )
+
+
+def _broken(number: int, says: str) -> Finding:
+    return Finding(
+        "error", "audit_chain_broken", f"line {number} of the audit log {says}", line=number
+    )
+
+
+def _just_reported(report: LogReport, number: int) -> bool:
+    """An edit that spoils a line's hash also orphans the next line. That is one fault, not two."""
+    latest = report.findings[-1] if report.findings else None
+    return bool(
+        latest
+        and latest.line == number - 1
+        and "follows" not in latest.message
+        and latest.severity == "error"
+    )
+
+
+def _unreadable(number: int, raw: bytes) -> Finding:
+    if raw.startswith(_CONFLICT):
+        mend = "delete the markers, keep both sides, and run `vouch-tui init`"
+        return _broken(number, f"is a git conflict marker; {mend}")
+    if raw.startswith(b"{") and b'"reversible":true}' not in raw and not raw.endswith(b"false}"):
+        says = f"line {number} of the audit log is cut short, as by a crash while it was written"
+        return Finding("warning", "audit_torn", says, line=number)
+    return _broken(number, "is not an event")
+
+
+def _lost(kb: KnowledgeBase, known: dict[str, int], merged: bool) -> Iterator[Finding]:
+    for number, raw in history.lines_gone_from_log(kb, merged=merged):
+        if (line := _read(raw.strip())) and line.stated == line.actual and line.stated not in known:
+            known[line.stated or ""] = number
+            yield _broken(number, f"should hold a committed event that is gone: {line.name}")

@@ -1,0 +1,354 @@
+"""Clear a claim's secret from every file of the store that holds it.
+
+A secret also spreads into names: a claim's id is its text, and a source's id is a hash of its
+bytes. Such records move to a new id, and all that named them follows.
+"""
+
+import hashlib
+import json
+import os
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from typing import Any, NamedTuple
+
+from vouch_core import secrets, userdirs
+from vouch_core.errors import BadFile, Refused
+from vouch_core.kb import history, sourcecheck, statedb, trail
+from vouch_core.kb.batch import Effect
+from vouch_core.kb.citations import content_file
+from vouch_core.kb.draft import Draft
+from vouch_core.kb.layout import KINDS, Kind, Ref, content_path, numbered, slug
+from vouch_core.kb.propose import MAX_SOURCE_BYTES
+from vouch_core.kb.records import (
+    LINK_FIELDS,
+    Claim,
+    Decision,
+    Evidence,
+    Record,
+    Source,
+    from_dict,
+    headline_of,
+    to_dict,
+)
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.staging import Step
+from vouch_core.storage import audit
+from vouch_core.storage.files import read_bytes
+from vouch_core.storage.transaction import PRIVATE_FOLDER
+from vouch_core.text import plural
+
+SHORTEST_SECRET = 6
+NOTE = f"{PRIVATE_FOLDER}/unscrubbed.json"
+"""Written with a redaction, and removed once our caches have forgotten the secret too."""
+
+_NAMED_FROM_TEXT = ("claim", "page", "entity", "relation")
+_NOT_PROSE = ("type", "kind", "status", "relation", "visibility", "project", "source_type")
+_LINKS = {name for names in LINK_FIELDS.values() for name in names} | {"proposal_ids"}
+_STATE_DB = tuple(statedb.NAME + ending for ending in ("", "-wal", "-shm", "-journal"))
+
+
+class Redaction(NamedTuple):
+    claim: Ref
+    """Under its new id, if the old one spelled the secret."""
+    secrets: int
+    cleared: list[str]
+    """Files, relative to the store and under their new names."""
+    remaining: list[str]
+    """Where the secret still is."""
+
+
+def redact(draft: Draft, step: Step) -> Effect:
+    done = redact_claim(draft, draft.require(Claim, step.target, step.seen))
+    if not done.secrets:
+        return Effect(done.claim, f"retires {done.claim.id} as redacted; no secret was recognised")
+    summary = f"redacts {done.claim.id}, clearing {plural(len(done.cleared), 'file')}"
+    left = f"; rotate the secret, which stays in {'; '.join(done.remaining)}"
+    return Effect(done.claim, summary + left * bool(done.remaining))
+
+
+def redact_claim(draft: Draft, claim: Claim, also: Iterable[str] = ()) -> Redaction:
+    """`also` is text to clear that does not look like a credential."""
+    if any(len(text) < SHORTEST_SECRET for text in also):
+        raise Refused(f"text under {SHORTEST_SECRET} characters would match too much to clear")
+    draft.kb.refresh()
+    masker = _Masker(_secrets_of(draft, claim), also)
+    before = dict(draft.files)
+    if claim.status != "redacted":
+        draft.update(claim, status="redacted")
+    remaining = list(_Sweep(draft, masker).run()) if masker.values else []
+    touched = [path for path, data in draft.files.items() if before.get(path, 0) is not data]
+    ref = Ref("claim", masker.renamed.get(claim.id, claim.id))
+    cleared = sorted(path for path in touched if draft.files[path] is not None)
+    if masker.values:
+        remaining += _beyond_reach(draft.kb, masker, touched)
+        # A search index keeps deleted words. With no file, vouch's is refilled after the commit.
+        for name in _STATE_DB if touched else ():
+            draft.write_file(name, None)
+        draft.write_file(NOTE, b'{"version": 1}')
+    if touched:
+        draft.log("claim.redact", [ref.id], {"files": len(cleared), "renamed": ref != claim.ref})
+    return Redaction(ref, len(masker.values), cleared if masker.values else [], remaining)
+
+
+def scrub_caches(kb: KnowledgeBase) -> None:
+    """After a redaction, leave nothing of the old text in our caches' files."""
+    if not (kb.root / NOTE).exists():
+        return
+    for folder in (kb.root / "sources").glob("*/"):
+        with suppress(OSError):  # Only that of a source which moved is empty.
+            folder.rmdir()
+    cache = kb.index.cache
+    kb.index.refresh(KINDS)
+    try:
+        cache.db.execute("INSERT INTO search(search) VALUES ('rebuild')")
+        cache.db.execute("VACUUM")
+        busy = cache.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 1
+    except sqlite3.Error:
+        busy = True
+    if busy:
+        cache.discard()
+    for path in userdirs.cache_dir().glob(f"{userdirs.key_for(kb.root)}-*"):
+        if not path.name.startswith(cache.path.name):
+            path.unlink(missing_ok=True)
+    (kb.root / NOTE).unlink(missing_ok=True)
+
+
+class _Masker:
+    """Replaces some secrets, and the ids that have changed because of them."""
+
+    def __init__(self, found: set[str], given: Iterable[str]) -> None:
+        self.values = found | set(given)
+        # A password such as "postgres" is cleared only where it stands as a password.
+        self._wordlike = {v for v in found if len(v) < 16 and (v.isalpha() or len(v) < 8)}
+        spellings = {form for value in self.values - self._wordlike for form in _forms(value)}
+        self._anywhere = _any_of(spellings)
+        self._slugs = {slug(value)[:10] for value in self.values if any(map(str.isalnum, value))}
+        self.renamed: dict[str, str] = {}
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        spans = [found.span() for found in self._anywhere.finditer(text)]
+        if any(word in text for word in self._wordlike):
+            placed = [(secret.start, secret.end) for secret in secrets.find(text)]
+            spans += [
+                (start, end)
+                for start, end in placed
+                if text[start:end] in self._wordlike
+                and all(e <= start or end <= s for s, e in spans)
+            ]
+        return sorted(spans)
+
+    def mask(self, text: str) -> str:
+        for start, end in reversed(self.spans(text)):
+            text = text[:start] + secrets.MASK + text[end:]
+        return text
+
+    def clean(self, value: Any, key: str = "") -> Any:
+        """Plain data with the secrets masked and the ids renamed."""
+        if isinstance(value, Mapping):
+            return {self.mask(name): self.clean(item, name) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.clean(item, key) for item in value]
+        if not isinstance(value, str) or key in _NOT_PROSE or key.endswith("_at"):
+            return value
+        if value in self.renamed or key == "id" or key in _LINKS:
+            return self.renamed.get(value, value)
+        whole_ids = rf"(?<![\w-])(?:{_any_of(self.renamed).pattern})(?![\w-])"
+        return self.mask(re.sub(whole_ids, lambda old: self.renamed[old[0]], value))
+
+    def spelled_in(self, record_id: str) -> bool:
+        """Whether an id holds the start of a secret, as a slug spells and cuts it."""
+        ending = record_id[-10:]
+        cut = [start[:size] for start in self._slugs for size in range(6, 10)]
+        return any(start in record_id.lower() for start in self._slugs) or ending.endswith((*cut,))
+
+    def needles(self) -> set[str]:
+        return {form for value in (*self.values, *self.renamed) for form in _forms(value)}
+
+
+class _Sweep:
+    def __init__(self, draft: Draft, masker: _Masker) -> None:
+        self.draft, self.masker = draft, masker
+        self.records: dict[Ref, Record] = {}
+        """Each record that changes, under its old id."""
+
+    def run(self) -> Iterator[str]:
+        """Change the draft, and yield each file that could not be cleared."""
+        for source in self._sources():
+            try:
+                self._clear_source(source)
+            except BadFile as error:
+                yield f"{error.path} (not searched: {error.cause})"
+        searched: set[str] = set()
+        # A new id changes the records that name it, and so perhaps their ids too.
+        while needles := self.masker.needles() - searched:
+            searched |= needles
+            for record in self._holding(needles):
+                self.records.setdefault(record.ref, record)
+                self._rename(record)
+        for record in self.records.values():
+            self._rewrite(record)
+        yield from self._clear_other_files()
+
+    def _sources(self) -> list[Source]:
+        stored = {source.ref: source for source in self.draft.kb.records(Source)}
+        return [
+            record for record in (stored | self.draft.changed).values() if type(record) is Source
+        ]
+
+    def _holding(self, needles: set[str]) -> list[Record]:
+        encoded = [json.dumps(needle)[1:-1] for needle in needles]
+        sql = (
+            "SELECT kind, id FROM documents JOIN records USING (rowid)"
+            " WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE instr(data, value))"
+        )
+        stored = map(Ref._make, self.draft.kb.select(sql, (json.dumps(encoded),), kinds=()))
+        records = filter(None, map(self.draft.read, dict.fromkeys([*stored, *self.draft.changed])))
+        return [r for r in records if any(n in json.dumps(to_dict(r)) for n in encoded)]
+
+    def _clear_source(self, source: Source) -> None:
+        draft, old_path = self.draft, content_path(source.id)
+        kept = content_file(draft.kb, source.id)
+        raw = draft.files.get(old_path) or (read_bytes(kept, MAX_SOURCE_BYTES) if kept else b"")
+        text = _as_text(raw)
+        if not (spans := self.masker.spans(text)):
+            return
+        content = _as_bytes(self.masker.mask(text))
+        new_id = self.masker.renamed[source.id] = hashlib.sha256(content).hexdigest()
+        draft.write_file(old_path, None)
+        draft.write_file(content_path(new_id), content)
+        self.records[source.ref] = replace(source, byte_size=len(content))
+        cuts = [(len(_as_bytes(text[:start])), len(_as_bytes(text[:end]))) for start, end in spans]
+        for ref, field in draft.referrers(source.id):
+            if field == "source_id" and (evidence := draft.get(Evidence, ref.id)):
+                self._move_receipt(evidence, raw, content, cuts)
+
+    def _move_receipt(
+        self, evidence: Evidence, raw: bytes, content: bytes, cuts: list[tuple[int, int]]
+    ) -> None:
+        """A receipt that held still holds, at its new place. A forged one is not made good."""
+        start, end = evidence.byte_start, evidence.byte_end
+        if start is None or end is None or raw[start:end] != (evidence.quote or "").encode():
+            return
+        start, end = _moved(start, cuts, 0), _moved(end, cuts, len(secrets.MASK))
+        place = f"{self.masker.renamed[evidence.source_id]}:{start}:{end}"
+        self.masker.renamed[evidence.id] = f"ev-{hashlib.sha256(place.encode()).hexdigest()[:16]}"
+        quote = content[start:end].decode(errors="replace")
+        self.records[evidence.ref] = replace(
+            evidence,
+            quote=quote,
+            locator=f"b{start}-{end}",
+            hash=evidence.hash and hashlib.sha256(quote.encode()).hexdigest(),
+            byte_start=start,
+            byte_end=end,
+        )
+
+    def _rename(self, record: Record) -> None:
+        kind: Kind = getattr(record, "kind", record.KIND)
+        data = getattr(record, "payload", None) or to_dict(record)
+        old_id, renamed = data.get("id"), self.masker.renamed
+        if kind not in _NAMED_FROM_TEXT or not isinstance(old_id, str) or old_id in renamed:
+            return
+        cleaned = self.masker.clean(data)
+        if cleaned == data and getattr(record, "status", "") != "redacted":
+            return
+        if self.masker.spelled_in(old_id):
+            base = slug(headline_of(kind, cleaned))
+            free = (numbered(base, number) for number in count(1))
+            taken = set(renamed.values())
+            renamed[old_id] = next(
+                i for i in free if i not in taken and not self.draft.exists(kind, i)
+            )
+
+    def _rewrite(self, record: Record) -> None:
+        data = to_dict(record)
+        cleaned = self.masker.clean(data)
+        if cleaned == data:
+            return
+        new: Record = from_dict(type(record), cleaned)
+        if new.id != record.id:
+            self.draft.remove(record.ref)
+        self.draft.put(new)
+
+    def _clear_other_files(self) -> Iterator[str]:
+        """Capture buffers, unreadable records, comments: whatever else lies in the store."""
+        draft, root = self.draft, self.draft.kb.root
+        ours = {audit.LOG_NAME, *_STATE_DB}
+        for folder, _, names in os.walk(root):
+            for name in names:
+                path = f"{folder}/{name}"
+                relative = path[len(str(root)) + 1 :]
+                if relative in draft.files or relative in ours or os.path.islink(path):
+                    continue
+                if name == "content" and draft.exists("source", os.path.basename(folder)):
+                    continue
+                try:
+                    text = _as_text(read_bytes(path, MAX_SOURCE_BYTES))
+                except BadFile as error:
+                    yield f"{path} (not searched: {error.cause})"
+                    continue
+                if (masked := self.masker.mask(text)) != text:
+                    draft.write_file(relative, _as_bytes(masked))
+
+
+def _secrets_of(draft: Draft, claim: Claim) -> set[str]:
+    """vouch's `redact` masks only the claim, so its proposal and quotes are read too."""
+    texts = [claim.text, *claim.tags]
+    made = "SELECT id FROM records WHERE subject = ? AND +kind = 'decision' AND type = 'claim'"
+    for (proposal_id,) in draft.kb.select(made, (claim.id,), kinds=()):
+        if decision := draft.get(Decision, proposal_id):
+            texts += [str(decision.payload.get("text")), decision.rationale or ""]
+    for cited in claim.evidence:
+        with suppress(BadFile):  # `_clear_other_files` still searches it.
+            texts.append(getattr(draft.get(Evidence, cited), "quote", None) or "")
+    return {text[found.start : found.end] for text in texts for found in secrets.find(text)}
+
+
+def _beyond_reach(kb: KnowledgeBase, masker: _Masker, touched: list[str]) -> Iterator[str]:
+    leaking = [old for old in masker.renamed if masker.spelled_in(old)]
+    needles = [json.dumps(text)[1:-1].encode() for text in (*masker.values, *leaking)]
+    if lines := trail.containing(kb.root, needles):
+        yield f"{plural(len(lines), 'line')} of {audit.LOG_NAME}, which is never rewritten"
+    if commits := history.commits(kb, touched) if touched else []:
+        some = ", ".join(commit.sha[:7] for commit in commits[:5])
+        yield f"git history ({some}{', …' * (len(commits) > 5)}) and every clone of it"
+    for old_id in masker.renamed:
+        with suppress(BadFile):
+            source = kb.get(Source, old_id)
+            path = source and sourcecheck.original(kb, source)
+            if path and masker.spans(_as_text(read_bytes(path, MAX_SOURCE_BYTES))):
+                yield f"{path}, which the source was taken from"
+            elif source and not path:
+                yield f"wherever the source came from ({masker.mask(source.locator)})"
+
+
+def _moved(offset: int, cuts: list[tuple[int, int]], into_mask: int) -> int:
+    """Where a byte offset lies once each of `cuts` has become a mask."""
+    shift = 0
+    for start, end in cuts:
+        if offset <= start:
+            break
+        if offset < end:
+            return start + shift + into_mask
+        shift += len(secrets.MASK) - (end - start)
+    return offset + shift
+
+
+def _forms(value: str) -> set[str]:
+    """A secret as it is, inside JSON, and with Windows line endings."""
+    return {value, json.dumps(value)[1:-1], value.replace("\n", "\r\n")}
+
+
+def _any_of(texts: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)")
+
+
+def _as_text(raw: bytes) -> str:
+    return raw.decode(errors="surrogateescape")
+
+
+def _as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")

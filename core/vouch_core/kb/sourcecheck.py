@@ -1,0 +1,96 @@
+"""Check the kept copy of each source, and the file that it was taken from."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from vouch_core.errors import BadFile, Refused
+from vouch_core.kb import search
+from vouch_core.kb.citations import content_file
+from vouch_core.kb.findings import Finding
+from vouch_core.kb.records import Source
+from vouch_core.kb.store import KnowledgeBase
+from vouch_core.storage.files import MIB, read_bytes
+
+MAX_COMPARED_BYTES = 4 * MIB
+
+
+def check(kb: KnowledgeBase) -> Iterator[Finding]:
+    for source in kb.records(Source):
+        name = f"source {source.id[:12]} ({source.headline})"
+        try:
+            if (kept := content_file(kb, source.id)) is None:
+                yield Finding("error", "source_corrupt", f"{name} has lost its content", source.ref)
+            elif _sha256(kept) != source.id:
+                says = f"{name} no longer has its hash; restore its content from git"
+                yield Finding("error", "source_corrupt", says, source.ref)
+            if drift := drift_of(kb, source):
+                yield from _drift_finding(kb, source, drift)
+        except (BadFile, OSError) as error:
+            yield Finding("error", "source_corrupt", f"{name} cannot be read: {error}", source.ref)
+
+
+def original(kb: KnowledgeBase, source: Source) -> Path | None:
+    """Where the source's file is in this checkout, if it was taken from a file."""
+    if source.type != "file" or "://" in source.locator or not source.locator.isprintable():
+        return None
+    path = kb.project_dir / source.locator
+    if path.is_relative_to(kb.project_dir) and ".." not in path.parts:
+        return path
+    # vouch records an absolute path, which in a clone is somebody else's.
+    parts = PurePosixPath(source.locator).parts
+    for at, part in enumerate(parts[:-1]):
+        here = kb.project_dir.joinpath(*parts[at + 1 :])
+        if part in (kb.name, kb.config.kb_name) and ".." not in parts and os.path.isfile(here):
+            return here
+    return path if os.path.isfile(path) else None
+
+
+def drift_of(kb: KnowledgeBase, source: Source) -> str | None:
+    """`changed` or `removed`, if the file is no longer what was captured."""
+    if (path := original(kb, source)) is None:
+        return None
+    if not os.path.isfile(path):
+        return "removed"
+    size = path.stat().st_size
+    if not os.access(path, os.R_OK) or (size == source.byte_size and _sha256(path) == source.id):
+        return None
+    if max(size, source.byte_size or 0) > MAX_COMPARED_BYTES or not content_file(kb, source.id):
+        return None if source.byte_size is None and _sha256(path) == source.id else "changed"
+    # A checkout may only have changed the line endings.
+    then, now = (side.replace(b"\r\n", b"\n") for side in _contents(kb, source))
+    return None if then == now else "changed"
+
+
+def versions(kb: KnowledgeBase, source: Source) -> tuple[str, str]:
+    """The text as it was captured, and as the file has it now."""
+    then, now = _contents(kb, source)
+    if b"\0" in then + now:
+        raise Refused(f"{source.headline} is binary, so there are no lines to compare")
+    return then.decode("utf-8-sig", "replace"), now.decode("utf-8-sig", "replace")
+
+
+def _contents(kb: KnowledgeBase, source: Source) -> tuple[bytes, bytes]:
+    kept, path = content_file(kb, source.id), original(kb, source)
+    if kept is None or path is None:
+        raise Refused(f"{source.headline} has no file here to compare it with")
+    now = read_bytes(path, MAX_COMPARED_BYTES) if os.path.lexists(path) else b""
+    return read_bytes(kept, MAX_COMPARED_BYTES), now
+
+
+def _drift_finding(kb: KnowledgeBase, source: Source, drift: str) -> Iterator[Finding]:
+    """A change matters no more once all that cited the old text is retired."""
+    citing = search.citing(kb, source.id)
+    live = sum(not line.retired for line in citing)
+    path = original(kb, source)
+    if not live and (citing or drift == "removed" or (path and kb.exists("source", _sha256(path)))):
+        return
+    by = f"; {live:,} live record{'s cite' if live != 1 else ' cites'} it" if live else ""
+    says = f"file {source.locator} was {drift} after it was captured{by}"
+    yield Finding("warning", "source_drift", says, source.ref)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""The Knowledge workspace: what we believe, why, and what we believed before."""

@@ -1,0 +1,129 @@
+"""A supersede chain as a timeline, with the diff at each step."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rich.text import Text
+
+from vouch_core.kb import timeline
+from vouch_core.kb.chain import Entry, chain_of
+from vouch_core.kb.layout import Ref
+from vouch_core.kb.records import Claim
+from vouch_core.query import Field, ListIndex
+from vouch_core.text import plural
+from vouch_tui.knowledge import parts
+from vouch_tui.knowledge.base import Lifecycle
+from vouch_tui.shell import draw
+from vouch_tui.shell.api import Body, Detail, Listing, Workspace, action
+from vouch_tui.shell.api import Ref as Link
+from vouch_tui.widgets import diff, evidence
+from vouch_tui.widgets.links import named
+
+_MOST = 20
+_FIELDS = (
+    Field("status", of=lambda row: row.entry.status),
+    Field("by", of=lambda row: row.entry.actor),
+    Field("created", "date", of=lambda row: row.entry.at),
+    Field("broken", of=lambda row: bool(row.entry.flaws)),
+)
+
+
+class Row(NamedTuple):
+    entry: Entry
+    lanes: str
+
+
+class ChainView(Lifecycle[Row]):
+    title = "Chain"
+    filters = {"Broken": "broken:yes"}
+    list_share = 0.5
+
+    def __init__(self, workspace: Workspace, claim_id: str) -> None:
+        super().__init__(workspace)
+        self._claim_id = claim_id
+        self._index: ListIndex[Row] = ListIndex([], str)
+        self._read_at = -1
+        self.place.wanted = claim_id
+
+    def load(self, query: str) -> Listing[Row]:
+        if self._read_at != (changes := self.session.changes):
+            self.library.check("claim")
+            entries = chain_of(self.kb, self._claim_id, check=False)
+            drawn = zip(entries, timeline.draw(entries), strict=True)
+            rows = [Row(entry, lanes.node) for entry, lanes in drawn]
+            self._index = ListIndex(rows, lambda row: row.entry.text, _FIELDS)
+            self._read_at = changes
+        parsed = self._index.parse(query, typing=True)
+        found = self._index.filter(parsed)
+        flaws = sum(len(row.entry.flaws) for row in self._index.rows)
+        note = parts.query_note(parsed, None if found else self._index.did_you_mean(parsed))
+        return Listing(found, note=note or (f"broken: {plural(flaws, 'fault')}" if flaws else ""))
+
+    def key(self, row: Row) -> str:
+        return row.entry.id
+
+    def ref(self, row: Row) -> Ref:
+        return Ref("claim", row.entry.id)
+
+    def complete(self, text: str) -> list[str]:
+        return [completion.text for completion in self._index.complete(text)]
+
+    def row(self, row: Row, width: int) -> Text:
+        entry = row.entry
+        left = draw.line(
+            draw.staged(self.step_for(row)),
+            " ",
+            (row.lanes, "ok" if entry.live else "muted"),
+            (f" {parts.day(entry.at):<11}", "muted"),
+            (entry.text or entry.id, "" if entry.live else "muted"),
+        )
+        right = draw.text(
+            ("✗ broken " if entry.flaws else "", "bad"),
+            ("≠ " if entry.contradicts else "", "warn"),
+            ((entry.actor or "")[:16] if width >= 70 else "", "muted"),
+        )
+        return draw.spread(width, left, right)
+
+    def detail(self, row: Row, width: int) -> Detail:
+        entry = row.entry
+        facts = [entry.status.title(), parts.day(entry.at), entry.actor and f"by {entry.actor}"]
+        return Detail(" · ".join(filter(None, facts)), list(self._body(row, width)))
+
+    def _body(self, row: Row, width: int) -> Iterator[Body]:
+        entry, kb = row.entry, self.kb
+        yield parts.staged_line(self.step_for(row), self.ui.key("undo"))
+        yield list(parts.flaw_lines(entry.flaws, self.ui.key("mend")))
+        if entry.status == "missing":
+            yield draw.notice("bad", f"Another claim names {entry.id}, which cannot be read.")
+            return
+        claim = self.read(self.ref(row))
+        readable = [line.id for line in self.lines_of([Ref("claim", i) for i in entry.before])]
+        if len(readable) != 1:
+            yield claim.headline, "bold"
+        for position, old_id in enumerate(readable[:_MOST], 1):
+            if len(readable) > 1:
+                yield draw.heading(f"Merges {position} of {len(readable)}")
+            old = self.read(Ref("claim", old_id))
+            yield diff.records(old, claim, width, split=self.library.split, kb=kb, step=True)
+        links = {"Before": entry.before, "After": entry.after, "Contradicts": entry.contradicts}
+        yield ""
+        yield draw.fields(
+            {
+                label: [named(kb, "claims", one) for one in ids[:_MOST]] or None
+                for label, ids in links.items()
+            }
+        )
+        if isinstance(claim, Claim):
+            yield draw.heading("Evidence")
+            yield [evidence.citation(kb, one, claim.text) for one in claim.evidence[:_MOST]]
+
+    async def open(self, row: Row) -> None:
+        await self.ui.follow(Link("claim", row.entry.id))
+
+    def nothing_broken(self) -> str | None:
+        return None if any(row.entry.flaws for row in self.targets) else "nothing is broken here"
+
+    @action("mend", "mend", "Stage a repair of its links.", why_not=nothing_broken, writes=True)
+    async def mend(self) -> None:
+        flaws = [flaw for row in self.targets for flaw in row.entry.flaws if flaw.mends]
+        await self.mend_findings(flaws if self.marked else flaws[:1])

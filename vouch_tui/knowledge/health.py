@@ -1,0 +1,143 @@
+"""What `doctor` finds, each finding leading to its record."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from vouch_core.errors import VouchError
+from vouch_core.kb import health
+from vouch_core.kb.findings import Finding
+from vouch_core.kb.layout import Ref
+from vouch_core.kb.records import Source
+from vouch_core.query import Field, ListIndex, Query
+from vouch_core.text import plural
+from vouch_tui.knowledge import parts
+from vouch_tui.knowledge.base import Lifecycle
+from vouch_tui.knowledge.chain import ChainView
+from vouch_tui.knowledge.detail import RecordDetail
+from vouch_tui.shell import draw
+from vouch_tui.shell.api import Body, Detail, Listing, Progress, Workspace, action
+from vouch_tui.shell.api import Ref as Link
+from vouch_tui.widgets.links import linked
+
+_FIELDS = (
+    Field("severity", help="error, warning or info"),
+    Field("code", help="stale_claim, source_drift…"),
+    Field("kind", of=lambda finding: finding.ref and finding.ref.kind),
+)
+_OF_INDEX = ("index_stale", "index_missing")
+
+
+class Health(Lifecycle[Finding]):
+    title = "Health"
+    filter_hint = "words, severity:error, code:stale_claim"
+    filters = {"Errors": "severity:error", "All but stale claims": "-code:stale_claim"}
+    # A whole check at each file that an agent writes would never rest.
+    live = False
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._index: ListIndex[Finding] | None = None
+        self._asked: str | None = None
+        self._due = self._checked = False
+
+    def load(self, query: str) -> Listing[Finding]:
+        name = self.kb.name
+        # A load that neither a filter nor a finished check asked for means that files changed.
+        self._due |= self._asked in (None, query) and not self._checked
+        self._asked, self._checked = query, False
+        if (index := self._index) is None:
+            return Listing((), empty=f"Checking {name}…")
+        parsed = index.parse(query, typing=True)
+        rows = index.filter(parsed)
+        counts = Counter(finding.severity for finding in index.rows)
+        note = parts.query_note(parsed, None if rows or not query else index.did_you_mean(parsed))
+        summary = f"{plural(counts['error'], 'error')}, {plural(counts['warning'], 'warning')}"
+        clean = draw.notice("ok", f"Nothing is wrong in {name}, and its audit log verifies.")
+        return Listing(rows, empty="" if index.rows else clean, note=note or summary)
+
+    def loaded(self) -> None:
+        if self._due:
+            self._due = False
+            self.ui.job("Checking", self._check, self._show_findings)
+
+    def _check(self, progress: Progress) -> list[Finding]:
+        return health.doctor(self.kb, progress=lambda _, done, total: progress(done, total))
+
+    def _show_findings(self, findings: list[Finding]) -> None:
+        self._index = ListIndex(findings, lambda f: f"{f.code} {f.message}", _FIELDS)
+        self._checked = True
+        self.reload()
+
+    def key(self, row: Finding) -> str:
+        return f"[{row.code}] {row.message}"
+
+    def ref(self, row: Finding) -> Ref | None:
+        return row.ref
+
+    def complete(self, text: str) -> list[str]:
+        return [completion.text for completion in self._index.complete(text)] if self._index else []
+
+    def row(self, row: Finding, width: int) -> Text:
+        label = draw.state(parts.LEVELS[row.severity], row.code.replace("_", " "))
+        about = row.ref.id if row.ref else f"line {row.line:,}" if row.line else ""
+        if row.code == "source_drift":
+            about = row.message.removeprefix("file ")
+        return draw.line(draw.staged(self.step_for(row)), " ", label, "  ", (about, "muted"))
+
+    def detail(self, row: Finding, width: int) -> Detail:
+        return Detail(f"{row.severity.title()} · {row.code}", list(self._body(row, width)))
+
+    def _body(self, row: Finding, width: int) -> Iterator[Body]:
+        yield draw.notice(parts.LEVELS[row.severity], row.message)
+        yield parts.staged_line(self.step_for(row), self.ui.key("undo"))
+        ways = (
+            "rebuilds it" if row.code in _OF_INDEX else " / ".join(m.label for m in row.mends[:3])
+        )
+        yield ["", (f"{self.ui.key('mend')}: {ways}", "muted")] if ways else None
+        if row.line:
+            yield ["", draw.link("event", str(row.line), f"Line {row.line:,} of the audit log")]
+        try:
+            record = self.kb.read(row.ref) if row.ref else None
+        except VouchError:
+            yield ["", "Mend the file in an editor, or restore it from git."]
+            return
+        if record and record.KIND in ("proposal", "session"):
+            yield ["", linked(self.kb, record.ref)]
+        elif record:
+            yield draw.heading(record.KIND.title(), f"{self.ui.key('open')} opens it")
+            if isinstance(record, Source) and row.code == "source_corrupt":
+                yield record.headline
+            else:
+                shown = RecordDetail(self.ui, self.library, record, Query("", None), width)
+                yield from shown.body(None)
+
+    async def open(self, row: Finding) -> None:
+        if row.ref and any(mend.verb == "relink" for mend in row.mends):
+            self.ui.push(ChainView(self.workspace, row.ref.id))
+        elif row.ref and not row.code.startswith(("unreadable", "invalid")):
+            await self.ui.follow(Link(*row.ref))
+        elif row.line:
+            await self.ui.follow(Link("event", str(row.line)))
+        else:
+            await super().open(row)
+
+    def no_mend(self) -> str | None:
+        mendable = any(row.mends or row.code in _OF_INDEX for row in self.targets)
+        return None if mendable else "this needs an editor or git; the message says how"
+
+    @action(
+        "mend", "mend", "Stage its repair, or rebuild vouch's index.", why_not=no_mend, writes=True
+    )
+    async def mend(self) -> None:
+        findings = self.targets
+        if any(finding.code in _OF_INDEX for finding in findings):
+            kb = self.kb
+            self.ui.job("Indexing", lambda _: health.rebuild_state_db(kb), self._indexed)
+        if any(finding.mends for finding in findings):
+            await self.mend_findings(findings)
+
+    def _indexed(self, _: object) -> None:
+        self.ui.notice("Rebuilt state.db", "ok")
+        self.ui.changed()

@@ -1,0 +1,74 @@
+"""Small pieces that several rows and details use."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from rich.text import Text
+
+from vouch_core import clock
+from vouch_core.kb import trail
+from vouch_core.kb.findings import Finding
+from vouch_core.kb.layout import RETIRED
+from vouch_core.query import Query, highlights
+from vouch_core.staging import Step
+from vouch_tui.shell import draw
+from vouch_tui.shell.draw import Body, Part
+
+LEVELS = {"error": "bad", "warning": "warn", "info": "info"}
+
+_STATUSES = {"contested": "warn", "stale": "warn", "rejected": "bad", "missing": "bad"}
+_MAX_HIGHLIGHTED = 50_000
+
+
+def highlighted(query: Query, text: str, style: str = "") -> Text:
+    shown = draw.text((text, style))
+    for start, end in highlights(query, shown.plain[:_MAX_HIGHLIGHTED]):
+        shown.stylize("match", start, end)
+    return shown
+
+
+def status_word(status: str | None, unseen: bool = False) -> Part:
+    """Only a status that calls for care is shown in a list."""
+    if unseen:
+        return "unseen ", "warn"
+    if status in RETIRED or status in _STATUSES:
+        return f"{status} ", _STATUSES.get(status or "", "muted")
+    return ""
+
+
+def day(moment: str | float | None) -> str:
+    if moment is None:
+        return "undated"
+    when = clock.parse(moment) if isinstance(moment, str) else datetime.fromtimestamp(moment, UTC)
+    return f"{when:%Y-%m-%d}"
+
+
+def day_and_age(moment: str | None) -> str | None:
+    return moment and f"{day(moment)}, {clock.age(clock.parse(moment).timestamp())} ago"
+
+
+def event_line(event: trail.Event) -> Body:
+    reason = f" “{event.reason}”" if event.reason else ""
+    told = draw.text(event.name.removeprefix("proposal."), (" by ", "muted"), event.actor, reason)
+    return draw.hanging(draw.text((f"{day(event.at)} ", "muted")), told)
+
+
+def flaw_lines(findings: tuple[Finding, ...], mend_key: str) -> Iterator[Body]:
+    for finding in findings:
+        mend = f"; {mend_key} mends it" if finding.mends else ""
+        yield draw.notice(LEVELS[finding.severity], finding.message + mend)
+
+
+def staged_line(step: Step | None, undo_key: str) -> Body:
+    if step is None:
+        return None
+    other = step.args.get("by") or step.args.get("with")
+    verb = {"supersede": "superseded by", "relink": "mend its links"}.get(step.verb, step.verb)
+    told = f"Staged: {verb}" + (f" {'→ ' * (step.verb == 'relink')}{other}" if other else "")
+    return draw.hanging(
+        draw.staged(step) + " ", draw.text(told, (f" · {undo_key} undoes", "muted"))
+    )
+
+
+def query_note(query: Query, meant: str | None) -> str:
+    return query.notes[0] if query.notes else f"did you mean {meant}?" if meant else ""

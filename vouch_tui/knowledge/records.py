@@ -1,0 +1,133 @@
+"""One list for each kind of record."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from vouch_core import clock
+from vouch_core import query as language
+from vouch_core.errors import BadFile
+from vouch_core.kb import search
+from vouch_core.kb.layout import Kind, Ref
+from vouch_core.kb.search import Line
+from vouch_tui.knowledge import parts
+from vouch_tui.knowledge.base import Archiving, Comparing, KnowledgeView, Lifecycle
+from vouch_tui.knowledge.chain import ChainView
+from vouch_tui.knowledge.detail import RecordDetail, title_of
+from vouch_tui.shell import draw
+from vouch_tui.shell.api import Detail, Listing, Progress, Workspace, action
+
+
+class Records(KnowledgeView[str]):
+    """A row is an id. What it shows is fetched when it comes into view."""
+
+    kind: Kind
+    sorts: Sequence[str] = ("relevance", "created", "id")
+    filter_hint = 'words, "a phrase", tag:, by:, created:<7d'
+    empty = ""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._parsed = search.TABLE.parse("")
+        self._lines: dict[str, Line] = {}
+
+    def load(self, query: str) -> Listing[str]:
+        kb, library = self.kb, self.library
+        library.check(
+            self.kind,
+            *search.also_reads(query),
+            progress=lambda _, done, total: self.ui.report("Reading", done, total),
+        )
+        catalogue = library.catalogue(self.kind, self.sort)
+        parsed = search.TABLE.parse(query, typing=True)
+        rows = catalogue.select(parsed)
+        meant = None if rows else search.did_you_mean(kb, parsed, search.of_kinds([self.kind]))
+        self._parsed, self._lines = parsed, {}
+        problems = [BadFile(path, cause) for _, path, cause in kb.problems(self.kind)]
+        empty = "" if catalogue.ids else self.empty
+        return Listing(rows, problems, empty, parts.query_note(parsed, meant))
+
+    def loaded(self) -> None:
+        if self.library.due():
+            self.ui.job("Reading history", self._read_around, lambda _: self.repaint())
+
+    def _read_around(self, progress: Progress) -> None:
+        self.library.read_around(progress)
+        language.preload()
+
+    def ref(self, row: str) -> Ref:
+        return Ref(self.kind, row)
+
+    def complete(self, text: str) -> list[str]:
+        return [completion.text for completion in search.complete(self.kb, self.kind, text)]
+
+    def row(self, row: str, width: int) -> Text:
+        if row not in self._lines:
+            self._lines |= {line.id: line for line in search.lines(self.kb, self.kind, [row])}
+        if (line := self._lines.get(row)) is None:
+            return draw.line("  ", (row, "muted"))
+        label = (f"{line.type:<9.8}", "muted") if self.kind in ("entity", "decision") else ""
+        title = parts.highlighted(self._parsed, line.title[:width], "muted" if line.retired else "")
+        age = (f"{clock.age(line.updated):>4}", "muted")
+        return draw.spread(
+            width,
+            draw.line(draw.staged(self.step_for(row)), " ", label, title),
+            draw.text(parts.status_word(line.status, line.unseen), age),
+        )
+
+    def detail(self, row: str, width: int) -> Detail:
+        record = self.read(self.ref(row))
+        staged = parts.staged_line(self.step_for(row), self.ui.key("undo"))
+        shown = RecordDetail(self.ui, self.library, record, self._parsed, width)
+        return Detail(title_of(record), list(shown.body(staged)))
+
+
+class Claims(Records, Lifecycle[str]):
+    title, kind, kinds = "Claims", "claim", ("claim",)
+    sorts = ("relevance", "created", "confidence", "id")
+    filter_hint = 'words, "a phrase", is:unseen, status:, tag:, by:, confidence:>0.8'
+    filters = {
+        "Seen by no person": "is:unseen",
+        "Stale": "is:stale",
+        "Live": "is:live",
+        "Contested": "status:contested",
+        "Retired": "is:retired",
+        "In a chain": "is:chained",
+    }
+    empty = "No claims yet. One appears here once its proposal is approved in Review."
+
+    @action("history", "chain", "Draw its supersede chain, from the oldest claim to the live one.")
+    def chain(self) -> None:
+        self.ui.push(ChainView(self.workspace, self.cursor.id))
+
+
+class Pages(Records, Archiving[str]):
+    title, kind, kinds = "Pages", "page", ("page",)
+    filters = {"Sessions": "type:session", "Archived": "is:retired"}
+    empty = "No pages yet. Captured sessions become pages once they are approved in Review."
+
+
+class Entities(Records, Comparing[str]):
+    title, kind, kinds = "Entities", "entity", ("entity",)
+    empty = "No entities yet. `vouch-tui propose-entity` proposes one."
+
+
+class Relations(Records, Comparing[str]):
+    title, kind, kinds = "Relations", "relation", ("relation",)
+    empty = "No relations yet. Superseding a claim makes one, and so can an approved page."
+
+
+class Sources(Records):
+    title, kind, kinds = "Sources", "source", ("source",)
+    empty = "No sources yet. `vouch-tui source add FILE` keeps a copy that claims can cite."
+
+
+class Decisions(Records):
+    title, kind, kinds = "Decisions", "decision", ("decision",)
+    filter_hint = "words, status:rejected, type:claim, by:, session:, updated:<7d"
+    filters = {"Rejected": "status:rejected", "Approved by their proposer": "is:auto"}
+    empty = "Nothing has been decided yet."
+
+
+class Receipts(Records):
+    title, kind, kinds = "Receipts", "evidence", ("evidence",)
