@@ -2,12 +2,11 @@
 
 import os
 import random
-import shutil
 
 import pytest
 
 from tests.app import running
-from vouch_tui.demo.workspace import REVIEWER, build
+from vouch_tui.demo.workspace import REVIEWER
 from vouch_tui.shell.actions import actions_of
 from vouch_tui.shell.keys import VOCABULARY, Keymap
 from vouch_tui.shell.tabs import TABS
@@ -18,14 +17,6 @@ BURSTS = 30
 LEAVING = {"quit", "suspend", *(tab.id for tab in TABS)}
 WORDS = ["foo(", "C++", "kind:", '"a b', "[/x]", "日本語", "-", "0", "NOT", "\u202e", "a:>"]
 SIZES = [(80, 24), (160, 48), (40, 12), (12, 5)]
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        for name in ("HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
-            patch.setenv(name, str(tmp_path_factory.mktemp("home")))
-        return build(tmp_path_factory.mktemp("demo"))
 
 
 def keys_of(tab):
@@ -41,15 +32,12 @@ def tab_key(tab):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("tab", TABS, ids=lambda tab: tab.id)
-async def test_random_keys_raise_nothing(tab, seed, demo, tmp_path, monkeypatch):
-    shutil.copytree(demo.folder, tmp_path / "demo")
-    paths = [tmp_path / "demo" / p.relative_to(demo.folder) for p in (demo.project, *demo.paths)]
-    monkeypatch.chdir(paths[0])
+async def test_random_keys_raise_nothing(tab, seed, demo_paths, monkeypatch):
     monkeypatch.setenv("VISUAL", "true")
     # A key that asks GitHub must find no way out of this machine.
     monkeypatch.setattr("socket.getaddrinfo", refuse_lookup)
     chance, keys = random.Random(f"{tab.id} {seed}"), keys_of(tab)
-    async with running(*paths, tab=tab.id, actor=REVIEWER) as app:
+    async with running(*demo_paths, tab=tab.id, actor=REVIEWER) as app:
         assert app.view.rows
         for _ in range(BURSTS):
             await app.press(*chance.choices(keys, k=chance.randint(1, 7)))

@@ -1,7 +1,8 @@
 """The frame's own dialogs: help, the palette, messages, themes, projects and saved filters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from vouch_tui.shell.keys import shown
 from vouch_tui.shell.refs import Ref
 from vouch_tui.shell.view import View
 from vouch_tui.widgets.main import NARROW
-from vouch_tui.widgets.picker import Choice, Picker, matching
+from vouch_tui.widgets.picker import Choice, Picker
 
 if TYPE_CHECKING:
     from vouch_tui.app import VouchApp
@@ -51,10 +52,7 @@ async def palette(app: "VouchApp") -> None:
     for position, view in enumerate(workspace.views if workspace else ()):
         commands.append(Choice(position, view.title, note=f"A view of {navigator.tab.title}."))
 
-    def search(text: str) -> Sequence[Choice[str | int | Ref]]:
-        return [*matching(commands, text), *_records(app, text.strip())]
-
-    chosen = await app.ui.pick("Commands and records", search=search)
+    chosen = await app.ui.pick("Commands and records", commands, search=partial(_records, app))
     if isinstance(chosen, Ref):
         await navigator.follow(chosen)
     elif isinstance(chosen, int):
@@ -64,9 +62,9 @@ async def palette(app: "VouchApp") -> None:
 
 
 def _records(app: "VouchApp", text: str) -> Iterator[Choice[str | int | Ref]]:
-    for tab in app.navigator.tabs if text else ():
+    for tab in app.navigator.tabs if text.strip() else ():
         with suppress(*EXPECTED):  # The workspace itself says what is wrong.
-            for entry in tab.entries(app.session, text, _ENTRIES_PER_TAB):
+            for entry in tab.entries(app.session, text.strip(), _ENTRIES_PER_TAB):
                 yield Choice(entry.ref, entry.label, entry.ref.kind)
 
 
@@ -97,7 +95,7 @@ async def choose_theme(app: "VouchApp") -> None:
         Choice(palette, name, "current" if name == before.name else "")
         for name, palette in palettes.items()
     ]
-    picker = Picker("Theme", lambda text: matching(choices, text), preview=app.use_palette)
+    picker = Picker("Theme", choices, preview=app.use_palette)
     chosen = await app.ui.ask(picker)
     app.use_palette(chosen or before)
     if chosen:

@@ -5,7 +5,6 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from vouch_core.errors import NotFound
 from vouch_tui.shell.refs import Entry
 from vouch_tui.shell.session import Session
 
@@ -28,8 +27,6 @@ class Tab:
 
     def workspace_class(self) -> "type[Workspace]":
         module, name = self.workspace.split(":")
-        if not (find_spec(module.rpartition(".")[0]) and find_spec(module)):
-            raise NotFound(f"the {self.title} workspace is not installed")
         found: type[Workspace] = getattr(import_module(module), name)
         return found
 
@@ -42,11 +39,8 @@ class Tab:
         return list(find(session, text, limit))[:limit] if find else []
 
     def _from_index(self, name: str) -> Any:
-        package = self.workspace.rpartition(".")[0]
-        index = f"{package}.index"
-        if not (find_spec(package) and find_spec(index)):
-            return None
-        return getattr(import_module(index), name, None)
+        index = f"{self.workspace.rpartition('.')[0]}.index"
+        return getattr(import_module(index), name, None) if find_spec(index) else None
 
 
 TABS = (

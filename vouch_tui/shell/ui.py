@@ -18,7 +18,7 @@ from vouch_tui.shell.tasks import in_thread
 from vouch_tui.shell.view import View
 from vouch_tui.widgets.dialog import Confirm, Dialog, Viewer
 from vouch_tui.widgets.form import Field, Form
-from vouch_tui.widgets.picker import Choice, Picker, matching
+from vouch_tui.widgets.picker import Choice, Picker
 from vouch_tui.widgets.prompt import Prompt
 
 if TYPE_CHECKING:
@@ -143,9 +143,9 @@ class Ui:
         title: str,
         choices: Iterable[Choice[T]] = (),
         *,
-        search: Callable[[str], Sequence[Choice[T]]] | None = None,
+        search: Callable[[str], Iterable[Choice[T]]] | None = None,
     ) -> T | None:
-        return await self.ask(Picker(title, search or partial(matching, list(choices))))
+        return await self.ask(Picker(title, list(choices), search))
 
     async def confirm(self, title: str, body: Body, verb: str = "confirm") -> bool:
         return bool(await self.ask(Confirm(title, _reusable(body), verb)))

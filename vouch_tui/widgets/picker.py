@@ -56,11 +56,16 @@ class Picker(Dialog[T]):
     def __init__(
         self,
         heading: str,
-        search: Callable[[str], Sequence[Choice[T]]],
+        choices: Sequence[Choice[T]],
+        search: Callable[[str], Iterable[Choice[T]]] | None = None,
         preview: Callable[[T], object] | None = None,
     ) -> None:
-        """`search` runs in a worker. `preview` is told of each choice that the cursor reaches."""
+        """The `choices` that match show at once, and below them what `search` finds in a worker.
+
+        `preview` is told of each choice that the cursor reaches.
+        """
         super().__init__(heading)
+        self._choices = choices
         self._search = search
         self._preview = preview
         self._searcher = Latest(app_of(self).tasks)
@@ -68,6 +73,9 @@ class Picker(Dialog[T]):
         self._place: Place[Choice[T]] = Place(lambda choice: choice.label)
         self._list = RowList(lambda double: self._choose(), self._draw)
         self._height = 1
+        self._found: Sequence[Choice[T]] = ()
+        self._current = 0
+        """How many of the rows answer the text as it now stands."""
 
     def contents(self) -> Iterable[Widget]:
         return self._input, self._list
@@ -81,10 +89,10 @@ class Picker(Dialog[T]):
     async def handle(self, event: Typed, key: str | None) -> None:
         steps = STEPS | {"pagedown": self._height, "pageup": -self._height}
         if key == "enter":
-            await self._searcher.finished()
+            await self._reach(self._place.index)
             self._choose()
         elif key in steps:
-            await self._searcher.finished()
+            await self._reach(self._place.index + steps[key])
             self._place.move_to(self._place.index + steps[key])
             self._draw()
         else:
@@ -93,19 +101,34 @@ class Picker(Dialog[T]):
             if self._input.value != before:
                 self._look()
 
-    def _look(self) -> None:
-        self._searcher.request(partial(self._search, self._input.value), self._found)
+    async def _reach(self, index: int) -> None:
+        if index >= self._current:
+            await self._searcher.finished()
 
-    def _found(self, choices: Sequence[Choice[T]]) -> None:
-        if self.is_attached:
-            self._place.show(Listing(choices), from_top=True)
-            # It never shrinks, so that the box holds still under the typing.
-            room = max(1, self.app.size.height - 8)
-            self._height = min(max(self._height, len(choices)), _TALLEST, room)
-            self._list.styles.height = self._height
-            self.complaint = "" if choices else "Nothing matches"
-            self.update_keys()
-            self._draw()
+    def _look(self) -> None:
+        text, search = self._input.value, self._search
+        matches = matching(self._choices, text)
+        # What the last search found stays in sight until this one ends, so that nothing flickers.
+        self._current = len(matches)
+        if search:
+            self._searcher.request(lambda: list(search(text)), partial(self._searched, matches))
+        self._show([*matches, *self._found], 0)
+
+    def _searched(self, matches: Sequence[Choice[T]], found: Sequence[Choice[T]]) -> None:
+        if self.is_attached and not self._searcher.overtaken:
+            self._found, self._current = found, len(matches) + len(found)
+            self._show([*matches, *found], self._place.index)
+
+    def _show(self, choices: Sequence[Choice[T]], index: int) -> None:
+        self._place.show(Listing(choices), from_top=True)
+        self._place.move_to(index)
+        # It never shrinks, so that the box holds still under the typing.
+        room = max(1, self.app.size.height - 8)
+        self._height = min(max(self._height, len(choices)), _TALLEST, room)
+        self._list.styles.height = self._height
+        self.complaint = "" if choices or self._searcher.overtaken else "Nothing matches"
+        self.update_keys()
+        self._draw()
 
     def _draw(self) -> None:
         if self._preview and self._place.current:
@@ -113,7 +136,7 @@ class Picker(Dialog[T]):
         self._list.show(self._place, _row, object())
 
     def _choose(self) -> None:
-        if self._place.current:
+        if self._place.current and self._place.index < self._current:
             self.answer(self._place.current.value)
         else:
             self.complaint = "Nothing matches"
