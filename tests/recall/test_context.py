@@ -88,6 +88,8 @@ def test_among_equals_a_pin_a_person_and_recency_decide(files):
     ranked = found(files, "quota", limit=500)
     assert ranked[:3] == ["pinned", "same-199", "same-198"]
     assert ranked[-1] == "auto"
+    files.claim("pinned", "Quota rule", tags=["pinned"])
+    assert found(files, "pinning") == []
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ import pytest
 from benchmarks.stores import sentence
 from tests.kb.support import TOKEN, Store
 from tests.recall.support import day
-from vouch_core import Step, clock
+from vouch_core import Step, clock, propose
 from vouch_core.kb.layout import slug
 from vouch_core.recall.session import Recall
 from vouch_core.recall.timeline import Timeline
@@ -157,6 +157,19 @@ def test_a_claim_that_redaction_renames_keeps_its_history(store):
     assert not store.kb.exists("claim", claim)
     assert [len(told(store, number)) for number in (2, 4, 6, 8)] == [1, 0, 1, 0]
     assert TOKEN[4:].lower() not in Timeline(store.kb).recall(day(2)).digest.text.lower()
+
+
+def test_a_deleted_record_is_gone_until_its_file_is_put_back(files):
+    files.claim("imported", "Came with no decision.", on=1)
+    kb, path = files.kb, files.root / "claims/imported.yaml"
+    saved = path.read_bytes()
+    with on(3):
+        proposal = propose(kb, "delete", {"target_kind": "claim", "id": "imported"}, actor="agent")
+        kb.apply([Step("approve", proposal.id)])
+    path.write_bytes(saved)
+    os.utime(path, (day(5).timestamp(),) * 2)
+    timeline = Timeline(kb)
+    assert [len(timeline.live_at(day(n))) for n in (0, 2, 4, 6)] == [0, 1, 0, 1]
 
 
 def test_files_with_no_history_go_by_their_own_dates(files):

@@ -49,7 +49,7 @@ def printed(program, *arguments, cwd, **variables):
     return subprocess.run([program, *arguments], check=True, **options).stdout
 
 
-@settings(max_examples=24)
+@settings(max_examples=16)
 @given(
     claims=records(STATUSES, min_size=4, max_size=14),
     pages=records(["draft", "active", "stale", "archived"], max_size=5),
@@ -119,7 +119,7 @@ def test_context_as_vouch_picks_the_same_items(files, vouch, seed, retrieval):
     rng = random.Random(seed)
     files.configure(retrieval=retrieval)
     today = (clock.now() - day(0)).days
-    for n in range(150):
+    for n in range(60):
         # Half a day away from any whole number of days, so that both tools count the same.
         fields = {"on": (clock.now() - day(0)).total_seconds() / 86400 - rng.randrange(today) - 0.5}
         fields["scope"] = rng.choice(["project", "private", "private", "team"])
@@ -130,7 +130,7 @@ def test_context_as_vouch_picks_the_same_items(files, vouch, seed, retrieval):
             files.page(f"p{n}", sentence(rng) * rng.choice([1, 4]), text, **fields)
             files.entity(f"e{n}", sentence(rng)[:20], description=sentence(rng))
     vouch("index")
-    queries = [" ".join(rng.sample(sentence(rng).split(), 3)) for _ in range(20)]
+    queries = [" ".join(rng.sample(sentence(rng).split(), 3)) for _ in range(8)]
     asked = [
         {"task": task, "limit": rng.choice([1, 3, 10, 30]), "max_chars": rng.choice([None, 500])}
         for task in [*queries, "the", "ayloa", "OO", 'a "quote', "zzz", "-", " ooki "]

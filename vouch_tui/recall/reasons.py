@@ -81,7 +81,7 @@ def _over_budget(scene: Scene, ui: Ui, entry: Entry, facts: Facts) -> tuple[str,
     cause = f"Left out: the budget of {digest.budget:,} characters is spent; {queue}."
     if facts.pinned:
         return cause, "Newer pins fill the budget: unpin some of them."
-    return cause, f"{ui.key('mend')} pins it, which brings it in."
+    return cause, f"{ui.key('mend')} pins it, ahead of all that is not pinned."
 
 
 def too_long(scene: Scene, entry: Entry, facts: Facts) -> bool:

@@ -57,7 +57,11 @@ class SessionStart(RecordsView[Entry]):
             if len(roster.entries) > roster.counts[INCLUDED]:
                 rows.insert(1 + roster.counts[INCLUDED], CUT)
         self.scene, self.fields = scene, roster.fields
-        return Listing(rows, scene.problems, note=note)
+        empty = (
+            "No claim, page or pending proposal matches. If it was rejected or deleted,"
+            f" Knowledge ({self.ui.key('knowledge')}) has the decision."
+        )
+        return Listing(rows, scene.problems, empty, note)
 
     def ref_of(self, row: Entry) -> Ref:
         return row.ref
@@ -74,9 +78,7 @@ class SessionStart(RecordsView[Entry]):
             return draw.spread(width, ("  Exact text", "heading"), (size, "muted"))
         if isinstance(row, str):
             left_out = len(roster.entries) - roster.counts[INCLUDED]
-            return draw.cell(
-                (f"── cut · {left_out:,} left out ".ljust(width + 1, "─")[:width], "warn"), width
-            )
+            return draw.cell((f"── cut · {left_out:,} left out ".ljust(width, "─"), "warn"), width)
         facts = self.scene.facts(row.ref)
         text = facts.text if facts else row.id
         if row.reason != INCLUDED:
@@ -111,7 +113,9 @@ class SessionStart(RecordsView[Entry]):
             return self.cannot_change()
         if row.reason == "budget" and self.scene.tool == "vouch":
             return "vouch ignores pins; `vouch-tui install-mcp claude-code` switches the hook"
-        can = row.reason in ("budget", "archived", "pending", "superseded")
+        can = row.reason in ("archived", "pending", "superseded")
+        if row.reason == "budget" and (facts := self.scene.facts(row.ref)):
+            can = not facts.pinned and not reasons.too_long(self.scene, row, facts)
         return None if can else "no key mends this; the detail says what does"
 
     @action(

@@ -11,7 +11,8 @@ from vouch_core import clock, secrets
 from vouch_core.errors import Refused
 from vouch_core.kb import payloads
 from vouch_core.kb.layout import RETIRED, Kind, slug
-from vouch_core.kb.records import to_dict
+from vouch_core.kb.records import TYPES, to_dict
+from vouch_core.kb.validation import validate
 from vouch_core.recall.shelf import PIN_TAG
 
 Data = Mapping[str, Any]
@@ -50,15 +51,24 @@ def states(
 ) -> Iterator[State]:
     """Oldest first. `now` is the record as its file has it, last written at `modified()`."""
     life: list[Change] = []
+    deleted = None
     for change in changes:
-        if change.verb == "delete":
-            yield from _life(kind, _masked(_built(kind, change)), life, None)
-            yield State(change.moment, None)
-            life = []
-        else:
+        if change.verb != "delete":
             life.append(change)
-    # A file that went without an event went at an unknown time, so it counts for no moment.
-    yield from _life(kind, now, life, modified)
+            continue
+        if deleted is None or _approvals(life):
+            yield from _life(kind, _masked(_snapshot(kind, change)), life, None)
+        yield State(deleted := change.moment, None)
+        life = []
+    if deleted is None or _approvals(life):
+        yield from _life(kind, now, life, modified)
+    elif now:
+        # Put back by hand or by git.
+        yield State(max(deleted, modified()), now)
+
+
+def _approvals(changes: list[Change]) -> list[Change]:
+    return [change for change in changes if change.verb == "approve"]
 
 
 def _life(
@@ -66,9 +76,8 @@ def _life(
 ) -> Iterator[State]:
     """The states up to `last`, of a record that was not deleted in between."""
     if last is None:
-        return
-    approvals = [change for change in changes if change.verb == "approve"]
-    if not approvals:
+        return  # It went at an unknown time, so it counts for no moment.
+    if not (approvals := _approvals(changes)):
         created = last["created_at"]
         approvals = [Change(_epoch(created), created, "approve", None, _is_auto(last))]
         changes = [*approvals, *changes]
@@ -102,6 +111,8 @@ def _life(
         data is None or _is_retired(data) or _wording(data) != _wording(last)
     ):
         yield State(max(moment, updated, modified()), last)
+    elif not explained and updated > moment and not _is_retired(last):
+        yield State(updated, last)
 
 
 def _as_approved(data: Data | None, approval: Change) -> Data | None:
@@ -114,7 +125,7 @@ def _as_approved(data: Data | None, approval: Change) -> Data | None:
         "status": "working",
         "superseded_by": None,
         "last_confirmed_at": None,
-        "updated_at": approval.stamp if approval.content or "text" in data else data["updated_at"],
+        "updated_at": approval.stamp,
         "auto_approved": approval.by_proposer,
         "tags": [tag for tag in data.get("tags", ()) if isinstance(tags, list) and tag in tags],
     }
@@ -152,6 +163,13 @@ def _masked(data: Data | None) -> Data | None:
 def _built(kind: Kind, change: Change) -> Data | None:
     try:
         return change.content and to_dict(payloads.build(kind, change.content, change.stamp))
+    except Refused:
+        return None
+
+
+def _snapshot(kind: Kind, deletion: Change) -> Data | None:
+    try:
+        return validate(TYPES[kind], deletion.content, deletion.stamp)[0]
     except Refused:
         return None
 

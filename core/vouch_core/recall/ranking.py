@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from vouch_core.kb.layout import Kind, Ref
 from vouch_core.query.words import find_words, indexable, stems
-from vouch_core.recall.shelf import SEARCHABLE, TIER, Shelf
+from vouch_core.recall.shelf import PIN_TAG, SEARCHABLE, TIER, Shelf
 
 MAX_TERMS = 128
 MAX_PROMPT_CHARACTERS = 20_000
@@ -109,7 +109,9 @@ def _holders(shelf: Shelf, term: str) -> dict[int, float]:
     phrase = f'"{indexable(term)}"'
     in_body = shelf.select(_MATCHES, match=f"body : {phrase}")
     found = {number: weight * _BODY_WEIGHT for number, weight in in_body}
-    found.update(shelf.select(_MATCHES, match=f"{{title tags}} : {phrase}"))
+    # A pin is a tag, but says nothing of what the record is about.
+    columns = "title" if stems([term]) == stems([PIN_TAG]) else "title tags"
+    found.update(shelf.select(_MATCHES, match=f"{{{columns}}} : {phrase}"))
     return found
 
 

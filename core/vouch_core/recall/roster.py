@@ -10,7 +10,7 @@ from vouch_core.kb import search
 from vouch_core.kb.layout import Kind, Ref
 from vouch_core.query import Field, Sql, Table
 from vouch_core.recall.session import PENDING, Recall
-from vouch_core.recall.shelf import PINNED, PRIORITY, REASON, RECALLED
+from vouch_core.recall.shelf import PRIORITY, REASON, RECALLED, TIER
 
 INCLUDED = "included"
 # In the order of the list.
@@ -65,7 +65,7 @@ class Roster:
                 Field("reason", values=(*REASONS, "any"), where=self._with_reason),
                 Field(
                     "is",
-                    where={"pinned": f"kind != 'proposal' AND {PINNED}", "auto": "auto_approved"},
+                    where={"pinned": f"kind != 'proposal' AND {TIER} = 0", "auto": f"{TIER} = 2"},
                 ),
                 Field("kind", values=(*RECALLED, "proposal")),
                 *(field for field in search.FIELDS if field.name in _SHARED_FIELDS),

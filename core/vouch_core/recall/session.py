@@ -59,13 +59,13 @@ class Effect(NamedTuple):
     ) -> Effect:
         old, new = dict(before.lines), dict(after.lines)
         gone = [line for line in before.lines if new.get(line.ref) != line.text]
-        pushed_out = [line for line in gone if line.ref not in new and is_live(line.ref)]
+        pushed_out = {ref for ref, _ in gone if ref not in new and is_live(ref)}
         return cls(
             before,
             after,
             [line for line in after.lines if old.get(line.ref) != line.text],
-            [line for line in gone if line not in pushed_out],
-            pushed_out,
+            [line for line in gone if line.ref not in pushed_out],
+            [line for line in gone if line.ref in pushed_out],
             [ref for ref in changed if ref not in new and ref not in old and is_live(ref)],
         )
 

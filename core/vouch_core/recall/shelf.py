@@ -25,12 +25,11 @@ PROSE: dict[Kind, str] = {"page": "body", "entity": "description"}
 PIN_TAG = "pinned"
 TIERS = ("pinned", "reviewed by a person", "auto-approved")
 
-# An agent chooses its own tags, so on a claim that it also approved a pin needs a confirmation.
-PINNED = (
-    f"instr(tags, char(10) || '{PIN_TAG}' || char(10))"
-    " AND (NOT auto_approved OR confirmed IS NOT NULL)"
+# An agent chooses its own tags, so a pin counts only on what a person has approved or confirmed.
+TIER = (
+    "CASE WHEN auto_approved AND confirmed IS NULL THEN 2"
+    f" WHEN instr(tags, char(10) || '{PIN_TAG}' || char(10)) THEN 0 ELSE 1 END"
 )
-TIER = f"CASE WHEN {PINNED} THEN 0 ELSE 1 + auto_approved END"
 NAME = "id || CASE kind WHEN 'page' THEN '.md' ELSE '.yaml' END"
 HIDDEN = (
     "CASE visibility WHEN 'project' THEN project IS NOT NULL AND project IS NOT :project"
@@ -58,7 +57,7 @@ PRIORITY: dict[Tool, str] = {"vouch-tui": f"{TIER}, -updated, {NAME}", "vouch": 
 # query that repeats its condition can use it, so it changes no other plan.
 _SHELVED = f"kind IN {SEARCHED}"
 _INDEX = (
-    f"CREATE INDEX IF NOT EXISTS records_by_priority ON records(kind, {TIER}, -updated,"
+    f"CREATE INDEX IF NOT EXISTS records_by_tier ON records(kind, {TIER}, -updated,"
     f" status, visibility, project, agent) WHERE {_SHELVED}"
 )
 _SCAN: dict[Tool, str] = {"vouch-tui": _SHELVED, "vouch": "1"}
@@ -191,7 +190,8 @@ class Shelf:
         """The live records of `kind`, by priority."""
         rows = self.select(
             f"SELECT {PRIORITY[tool]}, kind, id, title FROM shelf"
-            f" WHERE kind = :kind AND {_SCAN[tool]} AND {REASON[tool]} IS NULL ORDER BY 1, 2, 3 LIMIT :limit",
+            f" WHERE kind = :kind AND {_SCAN[tool]} AND {REASON[tool]} IS NULL"
+            " ORDER BY 1, 2, 3 LIMIT :limit",
             kind=kind,
             limit=limit,
         )

@@ -152,8 +152,7 @@ class _History:
             yield record_id, document and json.loads(document), changes
 
     def _change(self, stamp: str, verb: str, detail: Any) -> Change:
-        moment = clock.parse(stamp)
-        change = Change(moment.timestamp(), clock.stamp(moment), verb)
+        change = Change(clock.parse(stamp).timestamp(), stamp, verb)
         if verb == "approve" and detail in self._decisions:
             _, _, by_proposer, payload, _ = self._decisions[detail]
             return change._replace(content=json.loads(payload), by_proposer=bool(by_proposer))
@@ -168,14 +167,14 @@ class _History:
             for line in filter(_MAY_MATTER.search, log):
                 try:
                     yield from self._note(audit.parse_line(line) or {})
-                except (KeyError, ValueError, TypeError, IndexError):
+                except (KeyError, ValueError, TypeError, IndexError, OverflowError):
                     self.unreadable += 1
 
     def _note(self, event: audit.Event) -> Iterator[str]:
         named, stamp = _EVENT.fullmatch(event["event"]), event["created_at"]
         if not named or event.get("dry_run"):
             return
-        clock.parse(stamp)
+        stamp = clock.stamp(clock.parse(stamp))
         kind: Any = named[1]
         verb, ids = named[2], [str(one) for one in event["object_ids"]]
         data = dict(event.get("data") or {})
