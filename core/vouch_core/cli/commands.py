@@ -18,6 +18,19 @@ COMMANDS = {
     # Triage
     "triage": "triage:triage",
     # Knowledge: lifecycle, search and health
+    "search": "search:search",
+    "supersede": "lifecycle:supersede",
+    "contradict": "lifecycle:contradict",
+    "archive": "lifecycle:archive",
+    "unarchive": "lifecycle:unarchive",
+    "confirm": "lifecycle:confirm",
+    "redact": "lifecycle:redact",
+    "expire": "lifecycle:expire",
+    "diff": "compare:diff",
+    "chain": "compare:chain",
+    "lint": "health:lint",
+    "doctor": "health:doctor",
+    "index": "health:index",
     # Recall
     "recall": "recall:recall",
     "context": "recall:context",
