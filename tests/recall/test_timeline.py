@@ -11,7 +11,6 @@ from benchmarks.stores import sentence
 from tests.kb.support import TOKEN, Store
 from tests.recall.support import day
 from vouch_core import Step, clock, propose
-from vouch_core.kb.layout import slug
 from vouch_core.recall.session import Recall
 from vouch_core.recall.timeline import Timeline
 
@@ -35,6 +34,12 @@ def told(store, number):
 
 def delete(store, kind, id):
     store.approve(store.propose("delete", target_kind=kind, id=id))
+
+
+def approved_by_vouch(store, vouch, text):
+    """vouch, unlike us, lets a credential into the id."""
+    proposal = vouch("propose-claim", "--text", text, "--source", store.source).stdout.strip()
+    return vouch("approve", proposal, VOUCH_USER="blake-example").stdout.strip().rpartition("/")[2]
 
 
 def test_the_past_is_what_recall_printed_then(store):
@@ -116,11 +121,7 @@ def test_a_hand_edit_is_not_dated_back(store):
 def test_vouchs_own_lifecycle_is_followed(store, vouch, cli):
     with on(1):
         old, new, archived = (store.claim(f"Rule {n}.") for n in range(3))
-    other = {"VOUCH_USER": "blake-example"}
-    proposal = vouch(
-        "propose-claim", "--text", f"Deploy with {TOKEN} today.", "--source", store.source
-    )
-    secret = vouch("approve", proposal.stdout.strip(), **other).stdout.strip().rpartition("/")[2]
+    secret = approved_by_vouch(store, vouch, f"Deploy with {TOKEN} today.")
     before = clock.stamp()
     vouch("supersede", old, new)
     vouch("archive", archived)
@@ -143,20 +144,16 @@ def test_a_credential_that_was_taken_out_stays_out(store, ending):
     assert (told(store, 2), told(store, 4)) == ({"Use [redacted-secret] to deploy."}, set())
 
 
-def test_a_claim_that_redaction_renames_keeps_its_history(store):
-    with on(1):
-        proposal = store.propose_claim("A placeholder.")
-        leaky = {"id": slug(f"Use {TOKEN}"), "text": f"Use {TOKEN} to deploy."}
-        store.edit(f"proposed/{proposal}.yaml", lambda data: data["payload"].update(id=leaky["id"]))
-        claim = store.approve(proposal)
-        store.edit(f"decided/{proposal}.yaml", lambda data: data["payload"].update(leaky))
-        store.edit(f"claims/{claim}.yaml", lambda data: data.update(leaky))
-    for number, verb in ((3, "archive"), (5, "unarchive"), (7, "redact")):
-        with on(number):
-            store.kb.apply([Step(verb, claim)])
+def test_a_claim_that_redaction_renames_keeps_its_history(store, vouch):
+    claim = approved_by_vouch(store, vouch, f"Use {TOKEN} to deploy.")
+    moments = [clock.now()]
+    for verb in ("archive", "unarchive", "redact"):
+        store.kb.apply([Step(verb, claim)])
+        moments.append(clock.now())
     assert not store.kb.exists("claim", claim)
-    assert [len(told(store, number)) for number in (2, 4, 6, 8)] == [1, 0, 1, 0]
-    assert TOKEN[4:].lower() not in Timeline(store.kb).recall(day(2)).digest.text.lower()
+    texts = [Timeline(store.kb).recall(moment).digest.text for moment in moments]
+    assert ["to deploy." in text for text in texts] == [True, False, True, False]
+    assert TOKEN[4:].lower() not in "".join(texts).lower()
 
 
 def test_a_deleted_record_is_gone_until_its_file_is_put_back(files):
