@@ -4,20 +4,24 @@ import os
 import zlib
 from pathlib import Path
 
-import platformdirs
-
 _APP = "vouch-tui"
 
 
 def cache_dir() -> Path:
-    return platformdirs.user_cache_path(_APP)
+    """The XDG place on every system: importing platformdirs is a tenth of a warm command's time."""
+    named = os.environ.get("XDG_CACHE_HOME", "")
+    return Path(named if os.path.isabs(named) else os.path.expanduser("~/.cache"), _APP)
 
 
 def state_dir() -> Path:
+    import platformdirs
+
     return platformdirs.user_state_path(_APP)
 
 
 def config_dir() -> Path:
+    import platformdirs
+
     return platformdirs.user_config_path(_APP)
 
 
