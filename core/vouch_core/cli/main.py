@@ -1,7 +1,5 @@
 """The root command. Each command's module is imported only when that command runs."""
 
-import io
-import sys
 import warnings
 from collections.abc import Mapping
 from importlib import import_module
@@ -32,8 +30,6 @@ class Root(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         with warnings.catch_warnings():
             warnings.simplefilter("default", VouchWarning)
             warnings.showwarning = show_warning
