@@ -92,7 +92,7 @@ class Driver:
         """Wait until no key, load, job or layout is left. A layout can set off more work."""
         tasks, quiet = self.app.tasks, 0
         async with asyncio.timeout(PATIENCE):
-            while quiet < 3 and self.app.return_code is None:
+            while quiet < 4 and self.app.return_code is None:
                 await self.pilot.pause(0)
                 quiet = 0 if tasks.running else quiet + 1
                 await tasks.until(lambda: not tasks.running or self.app.return_code is not None)

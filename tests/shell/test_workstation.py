@@ -13,6 +13,7 @@ from vouch_tui.shell.tabs import TABS
 async def test_with_nothing_to_open_each_workspace_says_what_to_do(tab, project):
     async with running(tab=tab.id) as app:
         assert "`vouch-tui" in app.text
+        assert app.notices == []
 
 
 async def test_tabs_count_what_waits_and_keep_project_and_actor_in_sight(demo_paths):

@@ -23,6 +23,10 @@ from vouch_tui.shell.view import View, Workspace
 Spot = tuple[int, Tab]
 
 
+class _Failure(Listing[Any]):
+    """Stands in for the rows of a view that could not load them."""
+
+
 @dataclass
 class _Loading:
     runner: Latest
@@ -79,6 +83,10 @@ class Navigator:
     @property
     def has_loaded(self) -> bool:
         return self.view is not None and self._state(self.view).shown > 0
+
+    @property
+    def has_failed(self) -> bool:
+        return self.view is not None and isinstance(self.view.place.listing, _Failure)
 
     @property
     def staged(self) -> int:
@@ -212,7 +220,8 @@ class Navigator:
         self._status.loading = None
         self.seek(view)
         self.repaint()
-        view.loaded()
+        if not isinstance(listing, _Failure):
+            view.loaded()
         if not self._counted:
             self._counted = True
             self._counter.request(self._count, self._show_counts)
@@ -235,4 +244,4 @@ def _listing(view: View[Any], query: str) -> Listing[Any]:
             view.workspace.desk = view.workspace.open_desk()
         return view.load(query)
     except Exception as error:
-        return Listing((), empty=draw.notice("warn", describe(error)))
+        return _Failure((), empty=draw.notice("warn", describe(error)))

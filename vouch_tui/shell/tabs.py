@@ -52,6 +52,6 @@ TABS = (
         ("claim", "page", "entity", "relation", "source", "evidence", "decision", "event"),
     ),
     Tab("recall", "Recall", "vouch_tui.recall.workspace:Recall"),
-    Tab("replays", "Replays", "vouch_tui.replays.workspace:Replays", ("run", "task", "draft")),
+    Tab("replays", "Replays", "vouch_tui.replays.workspace:Replays", ("run", "draft")),
     Tab("bounties", "Bounties", "vouch_tui.bounties.workspace:Bounties", ("case", "template")),
 )

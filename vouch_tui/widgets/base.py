@@ -8,6 +8,7 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.content import Content
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -52,11 +53,12 @@ class Lines(Widget):
         self._body = body
         self._clicked = clicked
         self._least, self._most = least, most
+        self._width = 0
         self._shown: object = None
         self._strips: Sequence[Strip] = ()
 
     def update(self) -> None:
-        width = self.size.width or self.app.size.width
+        width = self._width = self.size.width or self.app.size.width
         painter = app_of(self).painter
         try:
             body = self._body(width)
@@ -73,6 +75,11 @@ class Lines(Widget):
 
     def on_resize(self) -> None:
         self.update()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self.size.width != self._width:  # As in `Pane`, a Resize cannot be relied on.
+            self.update()
+        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         strip = self._strips[y] if y < len(self._strips) else Strip([])

@@ -127,7 +127,9 @@ class MainScreen(Screen[None]):
 
     def _header_body(self, width: int) -> draw.Body:
         navigator = app_of(self).navigator
-        return navigator.view.header(width) if navigator.view and navigator.has_loaded else None
+        if navigator.view is None or not navigator.has_loaded or navigator.has_failed:
+            return None
+        return navigator.view.header(width)
 
     def _footer_body(self, width: int) -> draw.Body:
         if self.filter_bar.is_open:

@@ -2,7 +2,7 @@
 
 from rich.segment import Segment
 from rich.style import Style
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -24,6 +24,7 @@ class Pane(Widget):
         self.active = False
         self.heading: draw.Part = ""
         self.note = ""
+        self._size_painted = Size()
         self._look: object = None
         self._parts: list[object] = []
         self._strips: list[Strip] = []
@@ -57,7 +58,10 @@ class Pane(Widget):
     def repaint(self) -> None:
         if not (self.is_attached and self.display):
             return
-        size, height, first, length = self.size, self.height, self.first, self.length
+        if (size := self.size) != self._size_painted:
+            self._size_painted = size
+            self.resized()
+        height, first, length = self.height, self.first, self.length
         thumb = _thumb(first, height, length)
         parts: list[tuple[Strip | draw.Part, bool]] = [
             (self.line_at(first + y) if first + y < length else _BLANK, y in thumb)
@@ -79,16 +83,21 @@ class Pane(Widget):
         if changed:
             self.refresh(*(Region(0, y, size.width, 1) for y in changed))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual sends no Resize if the new size was asked for before it made the layout.
+        if self.size != self._size_painted:
+            self.repaint()
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         if y < len(self._strips):
             return self._strips[y]
         return Strip.blank(self.size.width, app_of(self).painter.style("ground"))
 
-    def on_resize(self) -> None:
-        self.resized()
+    def on_show(self) -> None:
         self.repaint()
 
-    def on_show(self) -> None:
+    def on_resize(self) -> None:
         self.repaint()
 
     def on_mouse_scroll_down(self) -> None:
