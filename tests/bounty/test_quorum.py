@@ -113,7 +113,7 @@ def test_signatures_that_the_contract_would_refuse():
         (5).to_bytes(32) + raw[32:],
     ):
         found = check(candidate, first | {"signature": "0x" + signature.hex()}, second)
-        assert failed(found) == {"quorum.1.signature", "quorum.met"}
+        assert {name.rpartition(".")[2] for name in failed(found)} == {"signature", "met"}
 
 
 def test_the_solver_may_not_sign():

@@ -312,7 +312,7 @@ class Cases(View[Row]):
     async def copy_report(self) -> None:
         case = await self._case()
         found = await self.ui.work(self.desk.cases.assess, case)
-        what = "the report of a private case" if report.is_private(case) else "the evidence report"
+        what = "the report of a private case" if case.is_private else "the evidence report"
         self.ui.copy(report.markdown(case.facts, found, case), what)
 
     @action(
@@ -327,7 +327,7 @@ class Cases(View[Row]):
         warning = "This case is private. The claim will be committed; it cites only the case's id."
         text = await self.ui.prompt(
             "What did this case teach?",
-            body=draw.notice("warn", warning) if report.is_private(case) else None,
+            body=draw.notice("warn", warning) if case.is_private else None,
             draft=f"finding:{case.id}",
         )
         if text is not None:

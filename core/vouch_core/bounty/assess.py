@@ -30,11 +30,13 @@ class Assessment:
 
     @property
     def confirmed(self) -> bool:
-        """Whether a quorum, or GitHub's answer to every question, bears the case out."""
+        """Whether its quorum or, if it has none, GitHub's every answer bears the case out."""
+        if self.quorum_met is not None:
+            return self.quorum_met and not self.blocking
         asked = [check for check in self.checks if check.group == "github"]
         answered = all(check.holds for check in asked if ".reviewer." not in check.name)
         about_pull = any(check.name == "github.head" for check in asked)
-        return not self.blocking and bool(self.quorum_met or (about_pull and answered))
+        return about_pull and answered and not self.blocking
 
     @property
     def headline(self) -> str:
@@ -75,7 +77,7 @@ def assess(facts: Facts, at: int, host: str, reuse: Iterable[Check] = ()) -> Ass
             checks += candidate.checks(facts.candidate, facts.job)
         if facts.needs_quorum:
             checks += quorum.checks(facts, at)
-            checks.append(quorum.outcome(facts, sound=all_hold(checks)))
+            checks.append(quorum.outcome(facts, checks))
             if met := checks[-1].holds:
                 advice = Advice.ACCEPTED if facts.attestations[0].passed else Advice.REJECTED
         checks += terms.schema_checks(facts)

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from vouch_core.bounty.facts import Facts
 from vouch_core.bounty.records import Kind, Record
-from vouch_core.bounty.shapes import Amount, Attestation, Moment, Shape, first_fault, when
+from vouch_core.bounty.shapes import Amount, Attestation, Moment, Privacy, Shape, first_fault, when
 from vouch_core.bounty.states import Verdict
 from vouch_core.errors import BadFile
 from vouch_core.storage import jsonio
@@ -44,7 +44,8 @@ class TemplateSignal(Shape):
 
 
 class Decision(Shape):
-    """`evidence_digest` covers the records that were seen; `about`, the submission alone."""
+    """`seen` holds the digests of the records shown. `evidence_digest` covers those and their
+    checks; `about`, the submitted work alone."""
 
     id: str
     verdict: Verdict
@@ -53,6 +54,7 @@ class Decision(Shape):
     decided_at: Moment
     evidence_digest: str
     about: str
+    seen: tuple[str, ...]
     overridden: tuple[str, ...] = ()
     checked: tuple[str, ...] = ()
 
@@ -94,6 +96,16 @@ class Case:
     def digest(self) -> str:
         """Changes whenever there is something new to see."""
         return jsonio.digest([[r.digest for r in self.records], [d.id for d in self.decisions]])
+
+    @property
+    def is_private(self) -> bool:
+        return self.private or self.facts.privacy is not Privacy.PUBLIC
+
+    @property
+    def unseen(self) -> list[Record]:
+        """The records that came after the final decision, which does not cover them."""
+        final = self.final
+        return [r for r in self.records if r.digest not in final.seen] if final else []
 
     @property
     def final(self) -> Decision | None:

@@ -1,6 +1,5 @@
 """Accepting, rejecting and sending back: the rules, and what a decision writes."""
 
-import os
 import uuid
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -10,10 +9,9 @@ from vouch_core.bounty import hashes, links
 from vouch_core.bounty.assess import Assessment
 from vouch_core.bounty.case import Case, Decision, Proof, TemplateSignal
 from vouch_core.bounty.desk import BountyDesk, now
+from vouch_core.bounty.people import is_own
 from vouch_core.bounty.shapes import Privacy
 from vouch_core.bounty.states import Advice, Verdict
-from vouch_core.bounty.summary import submitters
-from vouch_core.bounty.verifiers.artifacts import body_of, stated_digest
 from vouch_core.bounty.writing import changing
 from vouch_core.errors import Refused, VouchError
 from vouch_core.staging import Step
@@ -40,19 +38,6 @@ def step(
     return Step(verdict, case.id, args, case.digest)
 
 
-def _spellings(name: str) -> set[str]:
-    """`Alice`, `@alice`, `human:alice` and `7+alice@users.example` are one person."""
-    name = name.strip().lower().removeprefix("@")
-    return {name, name.partition("@")[0].rpartition("+")[2].rpartition(":")[2]} - {""}
-
-
-def is_own(desk: BountyDesk, case: Case) -> bool:
-    aliases = os.environ.get("VOUCH_BOUNTY_ALIASES", "").split(",")
-    names = [desk.kb.actor, os.environ.get("VOUCH_USER", ""), *aliases]
-    ours = {spelling for name in names for spelling in _spellings(name)}
-    return any(ours & _spellings(name) for name in submitters(case.facts))
-
-
 def obstacle(desk: BountyDesk, case: Case, found: Assessment, verdict: Verdict) -> str | None:
     """Why this verdict cannot be given, even with an override."""
     facts = case.facts
@@ -60,7 +45,7 @@ def obstacle(desk: BountyDesk, case: Case, found: Assessment, verdict: Verdict) 
         return f"it is already {case.final.verdict.done}, by {case.final.actor}"
     if not facts.submitted:
         return "no work has been submitted"
-    if verdict is Verdict.ACCEPT and is_own(desk, case):
+    if verdict is Verdict.ACCEPT and is_own(desk.kb, facts):
         return "nobody accepts their own submission; ask another operator"
     if verdict is Verdict.ACCEPT and (facts.platform_status or "").lower() in _WITHDRAWN:
         return f"the platform lists it as {facts.platform_status}"
@@ -126,14 +111,16 @@ def write(desk: BountyDesk, steps: Sequence[Step]) -> list[Case]:
 
 def _decision(desk: BountyDesk, case: Case, found: Assessment, staged: Step) -> Decision:
     accepted = staged.verb == Verdict.ACCEPT
-    seen = {"records": [r.digest for r in case.records], "checks": found.to_json()["checks"]}
+    seen = tuple(record.digest for record in case.records)
+    shown = {"records": seen, "checks": found.to_json()["checks"]}
     return Decision(
         id=_new_id(),
         verdict=Verdict(staged.verb),
         actor=desk.kb.actor,
         reason=secrets.mask(staged.args["reason"].strip()),
         decided_at=now(),
-        evidence_digest="sha256:" + jsonio.digest(seen),
+        evidence_digest="sha256:" + jsonio.digest(shown),
+        seen=seen,
         about=case.facts.about,
         overridden=tuple(check.name for check in found.blocking) if accepted else (),
         checked=tuple(
@@ -150,7 +137,7 @@ def _audited(case: Case, decision: Decision) -> dict[str, object]:
         "override": bool(decision.overridden),
         "proof_hash": case.proof and case.proof.proof_hash,
     }
-    if case.private:
+    if case.is_private:
         return data | {"private": True}
     return data | {"reason": decision.reason, "overridden": list(decision.overridden)}
 
@@ -160,7 +147,7 @@ def _with_proof(case: Case, decision: Decision) -> Case:
     facts, stamp = case.facts, clock.stamp()
     bounty_id = facts.bounty_id or case.id
     submission_id = (facts.submission and facts.submission.id) or facts.job_id or case.id
-    body, stated = body_of(facts).value, links.digest(stated_digest(facts).text or "")
+    body, stated = facts.body.value, links.digest(str(facts.stated_digest.value))
     artifact = hashes.sha256(body) if body is not None else stated or facts.about
     payload = f"{bounty_id}:{submission_id}:{facts.verifier}:Accepted:{decision.reason}:1"
     privacy = Privacy.PRIVATE if case.private and facts.privacy is Privacy.PUBLIC else facts.privacy

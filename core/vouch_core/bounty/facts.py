@@ -1,6 +1,6 @@
 """What a case's records say, taken together. Of two records of a kind, the later counts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -33,6 +33,11 @@ def _last(items: Sequence[T]) -> T | None:
     return items[-1] if items else None
 
 
+def _posted(posting: shapes.LegacyBounty | Form, template: str) -> dict[str, Any]:
+    title, amount, privacy = posting.title, posting.amount, posting.privacy
+    return {"title": title, "template": template, "amount": amount, "privacy": privacy}
+
+
 class Facts:
     def __init__(self, records: Sequence[Record]) -> None:
         self.records = records
@@ -51,33 +56,38 @@ class Facts:
         )
         given_terms = _last(self.all(shapes.Terms))
         self.terms = self.job.terms if self.job else given_terms or (self.feed and self.feed.terms)
-        # The operator's word comes first, then the latest submission's.
-        by_trust = sorted(records, key=lambda record: record.kind is Kind.DETAILS)
-        self._requests = [
-            (record.kind, record.parsed)
-            for record in reversed(by_trust)
-            if isinstance(record.parsed, shapes.Submission)
-        ]
 
     def all(self, model: type[T]) -> list[T]:
         return [record.parsed for record in self.records if isinstance(record.parsed, model)]
 
-    def claims(self, name: str) -> Iterator[Stated]:
+    @cached_property
+    def _claims(self) -> dict[str, list[Stated]]:
+        """The operator's word comes first, then the posting's, then the latest submission's."""
+        requests = [
+            (record.kind, vars(record.parsed))
+            for record in reversed(self.records)
+            if isinstance(record.parsed, shapes.Submission)
+        ]
+        sources = [source for source in requests if source[0] is Kind.DETAILS]
+        if bounty := self.status and self.status.bounty:
+            sources.append((Kind.STATUS, _posted(bounty, bounty.template_slug)))
+        if self.form:
+            sources.append((Kind.FORM, _posted(self.form, self.form.template)))
+        sources += (source for source in requests if source[0] is not Kind.DETAILS)
+        claims: dict[str, list[Stated]] = {}
+        for origin, fields in sources:
+            for name, given in fields.items():
+                if given is not None and given != "":
+                    claims.setdefault(name, []).append(Stated(given, origin))
+        return claims
+
+    def claims(self, name: str) -> Sequence[Stated]:
         """Each value given for a field of `Submission`, the most trusted first."""
-        bounty = self.status and self.status.bounty
-        posted = {
-            "title": (bounty and bounty.title, self.form and self.form.title),
-            "template": (bounty and bounty.template_slug, self.form and self.form.template),
-            "amount": (bounty and bounty.amount, self.form and self.form.amount),
-            "privacy": (bounty and bounty.privacy, self.form and self.form.privacy),
-        }.get(name, ())
-        given = [Stated(getattr(request, name), kind) for kind, request in self._requests]
-        own = sum(stated.origin == Kind.DETAILS for stated in given)
-        given[own:own] = map(Stated, posted, (Kind.STATUS, Kind.FORM))
-        return (stated for stated in given if stated.value not in (None, ""))
+        return self._claims.get(name, ())
 
     def stated(self, name: str) -> Stated:
-        return next(self.claims(name), Stated(None, f"{Kind.SUBMISSION} {name}"))
+        claims = self._claims.get(name)
+        return claims[0] if claims else Stated(None, f"submission {name}")
 
     @cached_property
     def autonomous(self) -> bool:
@@ -141,21 +151,33 @@ class Facts:
 
     def supplied(self, name: str, *evidence_keys: str) -> Stated:
         """A field given beside the evidence or, failing that, inside it."""
-        inside = (Stated(dig(self.evidence, key), f"evidence.{key}") for key in evidence_keys)
-        given = (stated for stated in inside if stated.value is not None)
-        return next(self.claims(name), None) or next(given, self.stated(name))
+        for key in () if self.claims(name) else evidence_keys:
+            if (inside := dig(self.evidence, key)) is not None:
+                return Stated(inside, f"evidence.{key}")
+        return self.stated(name)
+
+    @cached_property
+    def body(self) -> Stated:
+        """The artifact's text."""
+        found, origin = self.supplied("artifact_body", "artifact_body")
+        return Stated(found if isinstance(found, str) else None, origin)
+
+    @cached_property
+    def stated_digest(self) -> Stated:
+        if self.submission and self.submission.artifact_digest:
+            return Stated(self.submission.artifact_digest, "status artifact_digest")
+        return self.supplied("artifact_digest", "artifact_digest")
 
     @cached_property
     def submitted(self) -> bool:
-        body = self.stated("artifact_body").value
-        return bool(self.evidence is not None or self.artifact.value or body or self.job_id)
+        given = self.artifact.value or self.body.value or self.job_id
+        return self.evidence is not None or bool(given)
 
     @cached_property
     def about(self) -> str:
         """A digest of the submitted work, which a revision changes."""
-        body = self.stated("artifact_body").value
-        digest = self.submission and self.submission.artifact_digest
-        return jsonio.digest([self.artifact.value, self.evidence, body, digest])
+        work = [self.artifact.value, self.evidence, self.body.value, self.stated_digest.value]
+        return jsonio.digest(work)
 
     @cached_property
     def title(self) -> str:
@@ -228,7 +250,9 @@ class Facts:
     @cached_property
     def settlement(self) -> Settlement | None:
         """The imported event that shows payment. A status, a decision or a quorum shows none."""
-        in_feeds = [event for item in self.all(shapes.FeedItem) for event in item.events]
+        own = (self.contract or "").lower()
+        feeds = [item for item in self.all(shapes.FeedItem) if item.bounty_contract.lower() == own]
+        in_feeds = [event for item in feeds for event in item.events]
         for event in (*self.all(shapes.Event), *in_feeds):
             if event.kind == "bounty_settled" and self._is_ours(event):
                 return Settlement(event.tx_hash or event.kind, "bounty_settled", event.occurred_at)
@@ -240,13 +264,19 @@ class Facts:
         return None
 
     def _is_ours(self, event: shapes.Event) -> bool:
-        """Whether an event is about this bounty, and this round of it."""
+        """Whether an event is about this bounty, this round of it and this work."""
         round_named = dig(event.data, "round")
         pairs = [
             (event.contract, self.contract),
             (event.bounty_id, self.bounty_id),
             (round_named, self.job_id and self.job_id.rpartition(":")[2]),
         ]
+        if work := self.published:
+            pairs += [
+                (dig(event.data, "solver"), work.solver_wallet),
+                (dig(event.data, "submission_hash"), work.artifact_hash),
+                (dig(event.data, "evidence_hash"), work.evidence_hash),
+            ]
         if any(a is not None and b and str(a).lower() != b.lower() for a, b in pairs):
             return False
         too_late = self.job and (event.occurred_at or 0) > self.job.verification_expires_at
@@ -254,7 +284,7 @@ class Facts:
 
     def agree_on(self, name: str) -> tuple[Stated, Stated] | None:
         """The most trusted value of a field, beside the first that differs or else another."""
-        first, *rest = list(self.claims(name)) or [self.stated(name)]
+        first, *rest = self.claims(name) or [self.stated(name)]
         rest = [stated for stated in rest if stated.origin != first.origin]
         differing = (s for s in rest if slug_of(str(s.value)) != slug_of(str(first.value)))
         return (first, next(differing, rest[0])) if rest else None

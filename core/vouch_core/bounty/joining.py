@@ -12,6 +12,7 @@ from vouch_core.bounty.shapes import Terms
 from vouch_core.bounty.templates import slug_of
 from vouch_core.bounty.verifiers.ci import claim_of
 from vouch_core.errors import Refused
+from vouch_core.storage import jsonio
 
 _LOOSE = (Kind.STATUS, Kind.FORM, Kind.SUBMISSION, Kind.EVIDENCE, Kind.SCHEMA)
 _ORDER = {kind: place for place, kind in enumerate(Kind)}
@@ -58,17 +59,26 @@ def _work(facts: Facts, host: str) -> str | None:
     return str(pull) if pull else facts.artifact.value
 
 
+def _ties(facts: Facts, host: str) -> list[str]:
+    return [*_identities(facts), *_hints(facts, host)]
+
+
 def keys(case: Case, host: str) -> set[str]:
     """Everything by which a later record could find this case."""
     held = {f"record:{record.digest}" for record in case.records if record.kind in _LOOSE}
-    return {*_identities(case.facts), *_hints(case.facts, host), *held}
+    ties = _ties(case.facts, host)
+    return {*ties, *held, *(f"private:{tie}" for tie in (ties if case.is_private else ()))}
+
+
+def _same_name(one: Facts, other: Facts) -> bool | None:
+    """The most specific name that both have decides. None if they have none in common."""
+    pairs = zip(_names(one).values(), _names(other).values(), strict=True)
+    return next((ours == theirs for ours, theirs in pairs if ours and theirs), None)
 
 
 def _same_bounty(one: Facts, other: Facts) -> bool:
-    """The most specific name that both have decides."""
-    for ours, theirs in zip(_names(one).values(), _names(other).values(), strict=True):
-        if ours and theirs:
-            return ours == theirs
+    if (same := _same_name(one, other)) is not None:
+        return same
     if one.autonomous or other.autonomous:
         # Bare evidence goes with a contract's bounty only by way of its issue form.
         by_form = (one.form or other.form) and not (one.job_id or other.job_id)
@@ -81,7 +91,7 @@ def _same_bounty(one: Facts, other: Facts) -> bool:
 def _roles(case: Case) -> set[Kind]:
     """The kinds of record of which a case holds one only. Work that was sent back is vacant."""
     held = {record.kind for record in case.records} & {Kind.STATUS, Kind.FORM}
-    has_work = case.facts.evidence is not None or case.facts.stated("artifact_body").value
+    has_work = case.facts.evidence is not None or case.facts.body.value
     given = has_work or (case.facts.stated("artifact_uri").value and not case.facts.status)
     return held | {Kind.EVIDENCE} if given and not case.awaits_revision else held
 
@@ -113,18 +123,27 @@ def _one_story(records: Sequence[Record], host: str) -> bool:
     )
 
 
+def _of(kind: Kind, records: Iterable[Record]) -> list[Record]:
+    return [record for record in records if record.kind is kind]
+
+
 def one_case(records: Sequence[Record]) -> Facts:
-    """`records` as a single case. Raises `Refused` if they plainly describe several."""
+    """`records`, in any order, as a single case. Raises `Refused` if they describe several."""
+    records = sorted(records, key=lambda r: (_ORDER[r.kind], r.origin, r.digest))
     facts = Facts(records)
     each = [Facts([record]) for record in records]
+    submitted = [f for f in each if not f.autonomous and f.evidence is not None]
     rivals = {
-        "submissions": {f.about for f in each if not f.autonomous and f.evidence is not None},
+        "submissions": {jsonio.digest(f.evidence) for f in submitted},
         "artifacts": {f.artifact.value for f in each if f.stated("artifact_uri").value},
-        "status responses": {f.bounty_id for f in each if f.status},
+        "artifact texts": {r.body.get("artifact_body") for r in _of(Kind.SUBMISSION, records)}
+        - {None},
+        "status responses": {r.digest for r in _of(Kind.STATUS, records)},
+        "schemas": {r.digest for r in _of(Kind.SCHEMA, records)},
         "issue forms": {f.form for f in each if f.form},
-        "jobs": {r.digest for r in records if r.kind is Kind.JOB},
-        "candidates": {r.digest for r in records if r.kind is Kind.CANDIDATE},
-        "feed items": {f.contract for f in each if f.feed},
+        "jobs": {r.digest for r in _of(Kind.JOB, records)},
+        "candidates": {r.digest for r in _of(Kind.CANDIDATE, records)},
+        "feed items": {r.digest for r in _of(Kind.FEED, records)},
         "terms": set() if facts.job else {t.computed["terms_hash"] for t in facts.all(Terms)},
     }
     for name, found in rivals.items():
@@ -148,16 +167,27 @@ class Joiner:
         self._seen: dict[str, Case | None] = {}
         self.changed: dict[str, Case | None] = {}
 
-    def place(self, bundle: Sequence[Record]) -> list[str]:
-        """Add `bundle` to the cases that it belongs to, or to a new one, and name them."""
+    def place(self, bundle: Sequence[Record], *, guarded: bool = False) -> list[str]:
+        """Add `bundle` to the cases that it belongs to, or to a new one, and name them.
+
+        `guarded` says that it came with a request for privacy that may have been meant for it.
+        """
         new = Case("", tuple(bundle), self._now)
         if all(record.kind in (Kind.SCHEMA, Kind.DETAILS) for record in bundle):
             raise Refused("a schema alone is no case; name its case with --case")
         targets = self._holding(new) or self._matching(new)
+        if not targets:
+            ties = _ties(new.facts, self._host)
+            private = (guarded and not new.facts.claims("privacy")) or any(
+                self._ids(f"private:{tie}") for tie in ties
+            )
+            founded = Case(self._free_id(new), (), self._now, private).with_records(*bundle)
+            self.put(founded)
+            return [founded.id]
         kept: list[Case] = []
-        for case in targets or [replace(new, id=self._free_id(new), records=())]:
-            joined = case.with_records(*bundle)
-            into = next((n for n, k in enumerate(kept) if _can_absorb(k, joined)), None)
+        for case in targets:
+            joined = self._joined(case, bundle)
+            into = next((n for n, k in enumerate(kept) if self._can_absorb(k, joined)), None)
             if into is None:
                 kept.append(joined)
                 continue
@@ -167,6 +197,18 @@ class Joiner:
         for case in kept:
             self.put(case)
         return [case.id for case in kept]
+
+    def place_in(self, case: Case, records: Sequence[Record]) -> None:
+        """Add `records` to the case that the operator chose, unless they are plainly not its."""
+        for record in records:
+            if _same_name(case.facts, Facts([record])) is False:
+                raise Refused(f"{record.origin} is about another bounty or round than {case.id}")
+        self.put(self._joined(case, records))
+
+    def _joined(self, case: Case, records: Sequence[Record]) -> Case:
+        if _overturns(case, records, self._host):
+            raise Refused(f"case {case.id} is decided; import other work as a case of its own")
+        return case.with_records(*records)
 
     def put(self, case: Case) -> None:
         if case != self.get(case.id):
@@ -214,7 +256,13 @@ class Joiner:
         return sorted(found, key=lambda case: (not case.decisions, not case.facts.job_id))
 
     def _fits(self, case: Case, new: Case) -> bool:
-        return _same_bounty(case.facts, new.facts) and not overturns(case, new.records)
+        return _same_bounty(case.facts, new.facts) and not _overturns(case, new.records, self._host)
+
+    def _can_absorb(self, keeper: Case, other: Case) -> bool:
+        """Whether two cases have turned out to be halves of one."""
+        both_worked = keeper.facts.evidence is not None and other.facts.evidence is not None
+        rivals = both_worked and keeper.facts.about != other.facts.about
+        return not other.decisions and not rivals and self._fits(keeper, other)
 
     def _free_id(self, new: Case) -> str:
         given = ",".join(r.digest for r in new.records if r.kind is not Kind.DETAILS)
@@ -224,19 +272,21 @@ class Joiner:
         return case_id
 
 
-def overturns(case: Case, records: Sequence[Record]) -> bool:
-    """A decision is about the work that was seen, so other work needs a case of its own."""
-    if not case.final or Kind.EVIDENCE not in _roles(case):
+def _overturns(case: Case, records: Sequence[Record], host: str) -> bool:
+    """A decision is about the work that was seen, so other work needs a case of its own.
+
+    A link or digest may be filled in later, as a status response does, but never changed.
+    """
+    if not case.final or (case.facts.autonomous and not case.facts.published):
         return False
     before, after = case.facts, case.with_records(*records).facts
-    return (before.evidence, before.stated("artifact_body").value) != (
-        after.evidence,
-        after.stated("artifact_body").value,
-    )
+    if (before.evidence, before.body.value) != (after.evidence, after.body.value):
+        return True
+    pairs = zip(_labels(before, host), _labels(after, host), strict=True)
+    return any(was and was != now for was, now in pairs)
 
 
-def _can_absorb(keeper: Case, other: Case) -> bool:
-    """Whether two cases have turned out to be halves of one."""
-    both_worked = keeper.facts.evidence is not None and other.facts.evidence is not None
-    rivals = both_worked and keeper.facts.about != other.facts.about
-    return not other.decisions and not rivals and _same_bounty(keeper.facts, other.facts)
+def _labels(facts: Facts, host: str) -> tuple[object, object]:
+    link, body = facts.artifact.value, facts.body.value
+    digest = facts.stated_digest.value or (body and hashes.sha256(body))
+    return link and (links.pull(link, host) or link), links.digest(str(digest)) or digest

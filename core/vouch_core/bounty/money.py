@@ -22,7 +22,7 @@ class Money(NamedTuple):
 def parse(text: str) -> Money:
     """An amount as people write it: `10 USDC`, `USD 1,250.50`, `$10`. Raises `ValueError`."""
     found = re.fullmatch(
-        r"(usdc?)?\s*(\$)?\s*([0-9][0-9,]{0,20})(?:\.([0-9]{1,20}))?\s*(usdc?)?",
+        r"(usdc?)?\s*+(\$)?\s*+([0-9][0-9,]{0,20})(?:\.([0-9]{1,20}))?\s*+(usdc?)?",
         text.strip().strip("*`").lower(),
     )
     if not found or (found[1] and found[5]) or not (found[1] or found[2] or found[5]):

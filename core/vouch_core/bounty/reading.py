@@ -12,6 +12,7 @@ from typing import Any
 
 from vouch_core.bounty import forms
 from vouch_core.bounty.records import EVIDENCE_KEYS, Kind, Record
+from vouch_core.bounty.shapes import Privacy
 from vouch_core.errors import BadFile
 from vouch_core.storage import jsonio
 from vouch_core.storage.files import MIB, read_bytes
@@ -22,6 +23,7 @@ _SUFFIXES = (".json", ".jsonl", ".ndjson", ".md", ".markdown", ".txt")
 _WRAPPER_DEPTH = 4
 _EXPECTED = (
     "evidence, a status response, an issue form, terms, a job, a candidate or an attestation"
+    " (an artifact goes after --artifact)"
 )
 
 # A record is of the first kind for which it has every key of some group.
@@ -51,6 +53,8 @@ class Reading:
     groups: dict[str, list[Record]] = field(default_factory=dict)
     problems: list[BadFile] = field(default_factory=list)
     passed_over: list[Path] = field(default_factory=list)
+    guarded: set[str] = field(default_factory=set)
+    """The groups in which an issue form, or something unreadable, asks for privacy."""
 
     @property
     def records(self) -> list[Record]:
@@ -106,6 +110,11 @@ class Reading:
             )
         except BadFile as problem:
             self.problems.append(problem)
+            self._guard(group, document)
+
+    def _guard(self, group: str, text: str) -> None:
+        if re.search(r"(?i)privacy(?:\\[rn]|\W){1,40}+(?:private|redacted)", text):
+            self.guarded.add(group)
 
     def add_value(self, found: object, name: str, group: str = "", place: str = "") -> None:
         for where, kind, body in list(_recognise(found, place, 0)):
@@ -115,7 +124,10 @@ class Reading:
                 record = Record(kind, " ".join(filter(None, [_short(name), where])), body)
                 record.validate()
                 self.groups.setdefault(group, []).append(record)
+                if isinstance(form := record.parsed, forms.Form) and form.privacy != Privacy.PUBLIC:
+                    self.guarded.add(group)
             except ValueError as error:
+                self._guard(group, json.dumps(body))
                 self.problems.append(BadFile(name, f"{where}: {error}" if where else str(error)))
 
     def _add_file(self, path: Path, group: str) -> None:

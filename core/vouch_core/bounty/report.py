@@ -19,22 +19,27 @@ _LEGEND = (
 )
 
 
-def _code(text: object) -> str:
-    """Untrusted text as a code span, where it can neither link, mention nor leave its cell."""
-    line = one_line(secrets.mask(str(text)), 200).replace("\\", "⧵").replace("|", "\\|")
+def _code(text: object, limit: int | None = None) -> str:
+    """Untrusted text as a code span, where it can neither link nor mention."""
+    line = one_line(secrets.mask(str(text)), limit)
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
     return f"{fence} {line} {fence}" if "`" in line else f"`{line or ' '}`"
 
 
+def _cell(text: str) -> str:
+    """A code span that cannot leave its table cell."""
+    return _code(text, 200).replace("\\", "⧵").replace("|", "\\|")
+
+
 def _side(side: Value) -> str:
-    return f"{'–' if side.text is None else _code(side.text)} from {_code(side.origin)}"
+    return f"{'–' if side.text is None else _cell(side.text)} from {_cell(side.origin)}"
 
 
 def _table(checks: Iterable[Check]) -> list[str]:
     lines = ["| Standing | Check | Found | Compared with | Note |", "|-|-|-|-|-|"]
     for check in checks:
         label = re.sub(r"[^\w ,.':-]", " ", f"{GROUPS.get(check.group, '')}: {check.label}")
-        cells = (_side(check.found), _side(check.expected), check.note and _code(check.note))
+        cells = (_side(check.found), _side(check.expected), check.note and _cell(check.note))
         lines.append(f"| {check.standing.glyph} {check.standing} | {label} | {' | '.join(cells)} |")
     return lines
 
@@ -43,12 +48,14 @@ def markdown(facts: Facts, found: Assessment, case: Case | None = None) -> str:
     about = [f"Template {_code(facts.template.slug)}", f"verifier {facts.verifier}"]
     about += [f"case {_code(case.id)}"] if case else []
     lines = [
-        f"### Evidence report: {_code(facts.title)}",
+        f"### Evidence report: {_code(facts.title, 200)}",
         "",
         f"**{found.headline}.** {found.tally}. Advice: {found.decision}.",
         "",
         ", ".join(about) + ".",
     ]
+    if case.is_private if case else facts.privacy is not Privacy.PUBLIC:
+        lines[:0] = ["> **This case is private. Do not post this report in public.**", ""]
     if troubled := [check for check in found.checks if not check.holds]:
         lines += ["", *_table(troubled)]
     if held := [check for check in found.checks if check.holds]:
@@ -69,11 +76,13 @@ def markdown(facts: Facts, found: Assessment, case: Case | None = None) -> str:
         ]
         if decision.overridden:
             lines.append("Overridden: " + ", ".join(map(_code, decision.overridden)))
+    if case and case.unseen:
+        lines += ["", f"{added_later(case)}."]
     return "\n".join([*lines, "", f"<sub>{_LEGEND}</sub>", ""])
 
 
-def is_private(case: Case) -> bool:
-    return case.private or case.facts.privacy is not Privacy.PUBLIC
+def added_later(case: Case) -> str:
+    return "Added after the decision: " + ", ".join(dict.fromkeys(r.kind for r in case.unseen))
 
 
 def file_finding(desk: BountyDesk, case: Case, text: str) -> Proposal:
@@ -82,7 +91,7 @@ def file_finding(desk: BountyDesk, case: Case, text: str) -> Proposal:
     from vouch_core.kb import propose
 
     title, tags = f"Bounty case {case.id}", ["bounty"]
-    if is_private(case):
+    if case.is_private:
         record = f"{title} is private. Its records had the digest sha256:{case.digest}.\n"
     else:
         record = markdown(case.facts, desk.assess(case), case)

@@ -1,17 +1,29 @@
 """What a case lays claim to, spelled one way, so that another case using it is noticed."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from vouch_core.bounty import hashes, links
-from vouch_core.bounty.checks import Check, Rows, Standing, Value
+from vouch_core.bounty.checks import Check, Rows, Standing, Value, value
 from vouch_core.bounty.facts import Facts
 from vouch_core.bounty.shapes import dig
-from vouch_core.bounty.verifiers.artifacts import body_of, stated_digest
 from vouch_core.bounty.verifiers.ci import claim_of
 
 _ROWS = Rows("reuse", binding=False)
 _NAMED = 3
+_MOST_MENTIONS = 20
+_EVIDENCE_KEYS = (
+    *("commit", "artifact_reference", "source_snapshot_digest", "artifact_digest"),
+    *("pull_request", "pull_request.url", "pull_request.head.sha", "pull_request.head_sha"),
+)
+# Looser than `links`, which says what may pass: here any mention counts, in prose or on a mirror.
+# GitHub sends `issues/N` on to pull request N.
+_PULL = re.compile(r"/([\w.-]{1,100}/[\w.-]{1,100})/(?:pulls?|issues)/([0-9]{1,19})\b", re.ASCII)
+_COMMIT = re.compile(
+    r"(?:/(?:commits?|tree|blob|raw|archive|[0-9]+/changes|[0-9]+/files)/|[0-9a-z]@|\.\.)([0-9a-f]{7,64})\b"
+)
 
 
 class Use(NamedTuple):
@@ -27,33 +39,43 @@ def uses(facts: Facts, host: str) -> dict[Use, str]:
     """Each pull request, commit and digest in a case, with where it was found."""
     found: dict[Use, str] = {}
     claim = claim_of(facts, host)
-    other_keys = ("commit", "artifact_reference", "source_snapshot_digest", "artifact_digest")
-    body = body_of(facts).value
+    body, number = facts.body.value, dig(facts.evidence, "pull_request.number")
     candidates = [
         claim.artifact,
         *(given for name in ("pull", "commit", "check_commit") for given in claim.every[name]),
         *(
             Value(text, key)
-            for key in other_keys
+            for key in _EVIDENCE_KEYS
             if isinstance(text := dig(facts.evidence, key), str)
         ),
-        stated_digest(facts),
+        Value(number and f"{claim.repository.text}#{number}", "pull_request.number"),
+        value(*facts.stated_digest),
         Value(body and hashes.sha256(body), "SHA-256 of the artifact"),
         # GitHub's own name for the repository sees through a rename.
         *(Value(asked.pull, "GitHub") for asked in facts.inquiries if asked.about == facts.about),
     ]
     for text, origin in candidates:
-        if not text:
-            continue
-        if pull := links.pull(text, host):
-            found.setdefault(Use("pull request", str(pull)), origin)
-        if digest := links.digest(text):
-            found.setdefault(Use("digest", digest), origin)
-        elif commit := links.sha(text) or links.linked_commit(links.link(text, host)):
-            found.setdefault(Use("commit", commit), origin)
+        for use in _uses_in(text, host) if text else ():
+            found.setdefault(use, origin)
     if facts.submitted and facts.bounty_id and not facts.autonomous:
         found[Use("bounty", facts.bounty_id.lower())] = "bounty_id"
     return found
+
+
+def _uses_in(text: str, host: str) -> Iterator[Use]:
+    if digest := links.digest(text):
+        yield Use("digest", digest)
+    elif commit := links.sha(text):
+        yield Use("commit", commit)
+    else:
+        plain = unquote(text).lower()
+        if pull := links.pull(text, host):
+            yield Use("pull request", str(pull))
+        elif "github" in plain or host in plain:
+            for name, number in _PULL.findall(plain)[:_MOST_MENTIONS]:
+                yield Use("pull request", str(links.Pull(name, int(number))))
+        if pull or "github" in plain or host in plain or "://" not in plain:
+            yield from (Use("commit", found) for found in _COMMIT.findall(plain)[-1:])
 
 
 def checks(own: Mapping[Use, str], others: Mapping[Use, Sequence[str]]) -> Iterator[Check]:

@@ -161,11 +161,7 @@ class LegacySubmission(Shape):
 
 class VerifierResult(Shape):
     id: str | None = None
-    submission_id: str | None = None
-    kind: str | None = None
-    decision: str | None = None
     signed_payload_hash: str | None = None
-    created_at: Moment = 0
 
 
 class LegacyProof(Shape):
@@ -328,6 +324,8 @@ class FeedItem(Shape):
 
 def dig(record: object, path: str) -> Any:
     """The value at a dotted path in free-form JSON, or None."""
+    if "." not in path:
+        return record.get(path) if isinstance(record, dict) else None
     for key in path.split("."):
         if not isinstance(record, dict):
             return None

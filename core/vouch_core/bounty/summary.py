@@ -7,29 +7,15 @@ from vouch_core.bounty.case import Case
 from vouch_core.bounty.checks import Standing
 from vouch_core.bounty.facts import Facts
 from vouch_core.bounty.money import Money
-from vouch_core.bounty.shapes import REGRESSION_ENGINE, Privacy, dig
+from vouch_core.bounty.people import submitters
+from vouch_core.bounty.shapes import REGRESSION_ENGINE
 from vouch_core.bounty.states import Advice, State, Verdict
 from vouch_core.bounty.templates import Verifier, slug_of
-from vouch_core.bounty.verifiers.ci import author_in
 
 _IDLE = {
     State.REVISION: "wait for revision",
     State.WAITING: "wait for work",
 }
-
-
-def submitters(facts: Facts) -> list[str]:
-    """Every name that the case gives its solver, the most readable first."""
-    earlier = (stated.value for stated in facts.claims("evidence"))
-    names = [
-        *(inquiry.submitter for inquiry in facts.inquiries),
-        *(author_in(evidence).text for evidence in (facts.evidence, *earlier)),
-        *(stated.value for stated in facts.claims("submitter")),
-        *(dig(facts.evidence, key) for key in ("author_login", "submitter", "solver")),
-        *(entry.solver_agent_id for entry in (facts.status.submissions if facts.status else ())),
-        facts.published and facts.published.solver_wallet,
-    ]
-    return list(dict.fromkeys(name for name in names if name and isinstance(name, str)))
 
 
 def _state(case: Case) -> State:
@@ -53,8 +39,7 @@ def standing_of(found: Assessment) -> Standing:
     return Standing.CONFIRMED if found.confirmed else Standing.CONSISTENT
 
 
-def _next_action(facts: Facts, found: Assessment) -> str:
-    standing = standing_of(found)
+def _next_action(facts: Facts, found: Assessment, standing: Standing) -> str:
     if found.quorum_met:
         return "record the pass" if found.decision is Advice.ACCEPTED else "record the failure"
     if facts.autonomous:
@@ -97,15 +82,12 @@ def columns(case: Case, host: str, now: int) -> dict[str, Any]:
     if state is State.OPEN and all(end is None or now <= end for end in (expires, lapses)):
         # As of the epoch no deadline has passed; the query applies `lapses` and `expires`.
         found = assess(facts, 0, host)
-        standing, action, failures = (
-            standing_of(found),
-            _next_action(facts, found),
-            len(found.blocking),
-        )
+        standing, failures = standing_of(found), len(found.blocking)
+        action = _next_action(facts, found, standing)
     slug, earned = _signal(case) or (None, None)
     return {
         "id": case.id,
-        "private": case.private or facts.privacy is not Privacy.PUBLIC,
+        "private": case.is_private,
         "title": facts.title[:300],
         "template": facts.template.slug,
         "verifier": facts.verifier,

@@ -15,7 +15,6 @@ from vouch_core.bounty.desk import BountyDesk, now
 from vouch_core.bounty.index import FOLDERS
 from vouch_core.bounty.reading import Reading
 from vouch_core.bounty.records import Kind, Record
-from vouch_core.bounty.shapes import Privacy
 from vouch_core.errors import BadFile, NotFound, Refused, VouchError, VouchWarning
 from vouch_core.storage import audit, jsonio, transaction
 from vouch_core.storage.files import inside, write_atomically
@@ -29,11 +28,12 @@ class Changes:
     def __init__(self, desk: BountyDesk, pending: transaction.Transaction) -> None:
         self._desk, self._pending = desk, pending
         self._root = desk.kb.root
+        self._harmless: set[str] = set()
 
     def put(self, case: Case) -> Case:
         """Write a case: out of git if any record asks for that, or holds a credential."""
-        private = case.private or case.facts.privacy is not Privacy.PUBLIC
-        if not private and (kind := _credential_in(case.records)):
+        private = case.is_private
+        if not private and (kind := self._credential_in(case.records)):
             private = True
             _warn(f"case {case.id} holds what looks like a credential ({kind}), so it is private")
         case = replace(case, private=private) if private != case.private else case
@@ -49,6 +49,16 @@ class Changes:
                 _warn(f"case {case.id} is now private; git's history keeps any committed copy")
         self._pending.write(_path(case.id, private), data, private=private)
         return case
+
+    def _credential_in(self, records: Iterable[Record]) -> str | None:
+        """Masking would break a record's hashes, so such a case is kept out of git instead."""
+        # Cases repeat most of each other's fields, and searching is the dearest part of an import.
+        fields = (text for record in records for text in _fields("", record.body))
+        fresh = [text for text in dict.fromkeys(fields) if text not in self._harmless]
+        if found := secrets.find("\n\n".join(fresh)):
+            return found[0].kind
+        self._harmless.update(fresh)
+        return None
 
     def remove(self, case_id: str) -> None:
         for private in FOLDERS:
@@ -73,12 +83,18 @@ def changing(desk: BountyDesk) -> Iterator[Changes]:
         yield Changes(desk, pending)
 
 
-def _credential_in(records: Iterable[Record]) -> str | None:
-    """Masking would break a record's hashes, so such a case is kept out of git instead."""
-    for record in records:
-        if found := secrets.find(json.dumps(record.body)):
-            return found[0].kind
-    return None
+def _fields(key: str, given: object) -> Iterator[str]:
+    """Each value beside its key, since the name often gives a credential away."""
+    if isinstance(given, dict):
+        yield key
+        for inner, part in given.items():
+            yield from _fields(inner, part)
+    elif isinstance(given, list) and all(isinstance(part, dict) for part in given):
+        yield key
+        for part in given:
+            yield from _fields(key, part)
+    else:
+        yield f'"{key}": {json.dumps(given)}'
 
 
 def _warn(message: str) -> None:
@@ -114,15 +130,12 @@ def import_records(
         touched: dict[str, None] = {}
         if into is not None:
             case = desk.case(into)
-            added = [*reading.records, *extra]
-            if joining.overturns(case, added):
-                raise Refused(f"case {case.id} is decided; import other work as a case of its own")
-            joiner.put(case.with_records(*added))
+            joiner.place_in(case, [*reading.records, *extra])
             touched[case.id] = None
-        for group in reading.groups.values() if into is None else ():
+        for place, group in reading.groups.items() if into is None else ():
             for bundle in joining.bundles([*group, *extra], desk.host):
                 try:
-                    touched |= dict.fromkeys(joiner.place(bundle))
+                    touched |= dict.fromkeys(joiner.place(bundle, guarded=place in reading.guarded))
                 except (Refused, BadFile) as error:
                     result.problems.append(BadFile(bundle[0].origin, str(error)))
         known = {case_id for (case_id,) in desk.index.select("SELECT id FROM cases")}

@@ -233,7 +233,8 @@ class GitHub:
             found = jsonio.load(reply.body, "GitHub's answer")
         except BadFile as error:
             raise NetworkError(str(error)) from None
-        following = httpx.Response(200, headers={"link": reply.headers.get("link", "")}).links
+        link = reply.headers.get("link", "").encode()
+        following = httpx.Response(200, headers=[(b"link", link)]).links
         return found, self._at_home(url, following["next"]["url"]) if "next" in following else None
 
     def _send(self, url: httpx.URL) -> Reply:
@@ -253,7 +254,9 @@ class GitHub:
         except httpx.InvalidURL:
             raise NetworkError("GitHub pointed to something that is not an address") from None
         if (following.scheme, following.netloc) != (url.scheme, url.netloc):
-            raise NetworkError(f"GitHub pointed to {following.host}, where the token may not go")
+            raise NetworkError(
+                f"GitHub pointed to {following.netloc.decode()}, where the token may not go"
+            )
         return following
 
 

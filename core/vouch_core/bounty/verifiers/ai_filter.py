@@ -6,7 +6,6 @@ from vouch_core import secrets
 from vouch_core.bounty.checks import Rows, Standing, Value, rule
 from vouch_core.bounty.facts import Facts
 from vouch_core.bounty.records import Inquiry
-from vouch_core.bounty.verifiers.artifacts import body_of
 from vouch_core.errors import Refused
 from vouch_core.net.http import NetworkError
 from vouch_core.net.model import ModelClient
@@ -22,7 +21,7 @@ _INSTRUCTIONS = (
 
 
 def screen(facts: Facts, model: ModelClient) -> Inquiry:
-    body = body_of(facts).value
+    body = facts.body.value
     if body is None:
         raise Refused("the filter needs the artifact's text; give it with --artifact FILE")
     task = {

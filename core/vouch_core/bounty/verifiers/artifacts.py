@@ -13,19 +13,8 @@ from vouch_core.bounty.verifiers import schema
 _ROWS = Rows("artifact")
 
 
-def body_of(facts: Facts) -> Stated:
-    found, origin = facts.supplied("artifact_body", "artifact_body")
-    return Stated(found if isinstance(found, str) else None, origin)
-
-
-def stated_digest(facts: Facts) -> Value:
-    if facts.submission and facts.submission.artifact_digest:
-        return Value(facts.submission.artifact_digest, "status artifact_digest")
-    return value(*facts.supplied("artifact_digest", "artifact_digest"))
-
-
 def checks(facts: Facts) -> Iterator[Check]:
-    body, stated = body_of(facts).value, stated_digest(facts)
+    body, stated = facts.body.value, value(*facts.stated_digest)
     computed = Value(None if body is None else hashes.sha256(body), "SHA-256 of the artifact")
     if computed.text and stated.text:
         yield _same_digest("digest", "Artifact has the submitted digest", computed, stated)
@@ -57,7 +46,7 @@ def _same_digest(name: str, label: str, found: Value, expected: Value) -> Check:
 
 
 def _schema_checks(facts: Facts) -> Iterator[Check]:
-    body, rules = body_of(facts), facts.supplied("json_schema", "schema", "json_schema")
+    body, rules = facts.body, facts.supplied("json_schema", "schema", "json_schema")
     label = "Artifact meets the schema"
     if body.value is None or rules.value is None:
         found = Value(None if body.value is None else "given", body.origin)

@@ -11,7 +11,7 @@ from vouch_core.bounty.verifiers.reviews import Merge, merge_checks, review_chec
 
 _CI = Rows("ci")
 _REVIEW = Rows("review", binding=False)
-_AUTHOR_KEYS = ("author_login", "user_login", "author.login", "user.login")
+AUTHOR_KEYS = ("author_login", "user_login", "author.login", "user.login")
 _UNFINISHED = ("queued", "in_progress", "waiting", "requested", "pending")
 
 # The keys that may hold each value. The first that is present counts, and the rest must agree.
@@ -31,20 +31,17 @@ _KEYS = {
 
 def _given(record: object, keys: tuple[str, ...], prefix: str = "") -> list[Value]:
     """The non-blank strings and whole numbers under `keys`."""
-    return [
-        Value(text, prefix + key)
-        for key in keys
-        if type(found := whole(dig(record, key))) in (str, int) and (text := str(found).strip())
-    ]
+    given = []
+    for key in keys:
+        found = whole(dig(record, key))
+        if type(found) in (str, int) and (text := str(found).strip()):
+            given.append(Value(text, prefix + key))
+    return given
 
 
 def _login(record: object, keys: tuple[str, ...], prefix: str) -> Value:
     text, origin = next(iter(_given(record, keys, prefix)), Value(None, prefix + keys[0]))
     return Value(links.login(text or ""), origin)
-
-
-def author_in(evidence: object) -> Value:
-    return _login(dig(evidence, "pull_request"), _AUTHOR_KEYS, "pull_request.")
 
 
 class Claim:
@@ -66,7 +63,7 @@ class Claim:
         self.check_link = links.link(self.text("check_url"), host)
         self.commit_given = self.given["commit" if self.text("commit") else "check_commit"]
         self.commit = links.sha(self.commit_given.text or "")
-        self.author = author_in(self.evidence)
+        self.author = _login(dig(self.evidence, "pull_request"), AUTHOR_KEYS, "pull_request.")
 
     def text(self, name: str) -> str:
         return self.given[name].text or ""
@@ -260,6 +257,6 @@ def _review_checks(claim: Claim) -> Iterator[Check]:
     reviews = [
         (login, str(dig(review, "state") or "").strip())
         for review in listed
-        if (login := _login(review, _AUTHOR_KEYS, "").text)
+        if (login := _login(review, AUTHOR_KEYS, "").text)
     ]
     yield from review_checks(_REVIEW, claim.author.text, reviews, "pull_request.reviews")

@@ -42,7 +42,7 @@ def confirm(facts: Facts, github: GitHub) -> Inquiry:
     author = _login(pull.user)
     checks += _pull_checks(claim, pull)
     checks += _attempt("workflows", _WORKFLOWS_LABEL, lambda: [_workflows(github, named, pull)])
-    checks += _attempt("approval", "Reviews", lambda: _reviews(github, named, author))
+    checks += _attempt("approval", "Reviews", lambda: _reviews(github, named, pull))
     now_called = pull.base.repo.full_name.lower() if pull.base.repo else named.repository
     return Inquiry(facts.about, tuple(checks), author, f"{now_called}#{pull.number}")
 
@@ -140,6 +140,9 @@ def _workflows(github: GitHub, named: links.Pull, pull: PullRequest) -> Check:
     )
 
 
-def _reviews(github: GitHub, named: links.Pull, author: str | None) -> Iterator[Check]:
-    reviews = [(r.user.login.lower(), r.state) for r in github.reviews(*named) if r.user]
-    return review_checks(_ROWS.advisory, author, reviews, "GitHub reviews")
+def _reviews(github: GitHub, named: links.Pull, pull: PullRequest) -> Iterator[Check]:
+    reviews = [(r.user.login.lower(), r) for r in github.reviews(*named) if r.user]
+    approved = {login: r.commit_id for login, r in reviews if r.state == "APPROVED"}
+    outdated = {login for login, commit in approved.items() if commit not in (None, pull.head.sha)}
+    states = [(login, review.state) for login, review in reviews]
+    return review_checks(_ROWS.advisory, _login(pull.user), states, "GitHub reviews", outdated)

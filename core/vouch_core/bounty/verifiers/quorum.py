@@ -1,8 +1,8 @@
 """Attestations: who signed what, and whether together they are the precommitted quorum."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from vouch_core.bounty.checks import Check, Rows, Standing, Value, rule, value
+from vouch_core.bounty.checks import Check, Rows, Standing, Value, all_hold, rule, value
 from vouch_core.bounty.facts import Facts
 from vouch_core.bounty.shapes import ATTESTATION_SCHEMA, Attestation, Job, when
 
@@ -32,13 +32,15 @@ def checks(facts: Facts, at: int) -> Iterator[Check]:
 def _attestation_checks(
     facts: Facts, job: Job, attestation: Attestation, number: int, at: int
 ) -> Iterator[Check]:
-    from vouch_core.bounty.verifiers.signatures import attestation_message, signer
+    from vouch_core.bounty.verifiers.signatures import ContractWallet, attestation_message, signer
 
     origin, who = f"attestation {number}", f"Signer {number}"
     verifier = Value(attestation.verifier, origin)
     name, label = f"{number}.signature", f"{who} signed this job"
     try:
         recovered = signer(attestation_message(job, attestation), attestation.signature)
+    except ContractWallet as error:
+        yield _ROWS.unanswered(name, label, origin, verifier, error)
     except ValueError as error:
         given = Value(attestation.signature, origin)
         yield _ROWS.row(name, label, Standing.FAILED, given, verifier, str(error))
@@ -68,16 +70,16 @@ def _attestation_checks(
     yield _ROWS.test(f"{number}.deadline", label, now, deadline, holds, "it must be signed again")
 
 
-def outcome(facts: Facts, *, sound: bool) -> Check:
-    """The quorum's own row. `sound` says whether every row that it rests on holds."""
+def outcome(facts: Facts, rests_on: Sequence[Check]) -> Check:
+    """The quorum's own row. It fails only if another does, not because one could not be made."""
     policy = facts.terms and facts.terms.document.verification_policy
     signatures = len(facts.attestations)
     found = value(signatures, "attestations")
     threshold = value(policy and policy.threshold, "threshold")
-    if sound and facts.job and signatures == facts.job.threshold:
+    if all_hold(rests_on) and facts.job and signatures == facts.job.threshold:
         standing = Standing.CONFIRMED
         note = f"it signed {'passed' if facts.attestations[0].passed else 'failed'}"
-    elif signatures and not sound and facts.job:
+    elif signatures and facts.job and any(row.standing is Standing.FAILED for row in rests_on):
         standing, note = Standing.FAILED, "the signatures rest on a check that does not hold"
     else:
         standing = Standing.MISSING

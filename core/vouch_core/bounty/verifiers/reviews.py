@@ -1,6 +1,6 @@
 """Who merged a pull request, and where each reviewer ended up."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from vouch_core.bounty.checks import Check, Rows, Standing, Value, rule, value
@@ -29,26 +29,35 @@ def merge_checks(rows: Rows, merge: Merge) -> Iterator[Check]:
 
 
 def review_checks(
-    rows: Rows, author: str | None, reviews: Iterable[tuple[str, str]], origin: str
+    rows: Rows,
+    author: str | None,
+    reviews: Iterable[tuple[str, str]],
+    origin: str,
+    outdated: Container[str] = (),
 ) -> Iterator[Check]:
-    """`reviews` are `(login, state)`, oldest first. A comment does not undo a verdict."""
+    """`reviews` are `(login, state)`, oldest first. A comment does not undo a verdict.
+
+    `outdated` names those whose approval was of an earlier commit than the head.
+    """
     last: dict[str, str] = {}
     for login, state in reviews:
         if state.upper() in _VERDICTS or last.get(login) not in _VERDICTS:
             last[login] = state.upper()
     last.pop(author or "", None)
     approvers = [login for login, state in last.items() if state == "APPROVED"]
-    yield rows.test(
+    current = [login for login in approvers if login not in outdated]
+    approval = rows.test(
         "approval",
         "Approved by someone other than its author",
-        value(", ".join(approvers) or "nobody", origin),
+        value(", ".join(current or approvers) or "nobody", origin),
         value(author and f"anyone but {author}", "rule"),
         approvers,
         "no independent approval stands",
     )
+    yield _outdated(approval) if approvers and not current else approval
     for login, state in last.items():
         standing = {"APPROVED": rows.good, "CHANGES_REQUESTED": Standing.FAILED}.get(state)
-        yield rows.row(
+        row = rows.row(
             f"reviewer.{login}",
             f"Last verdict of {login}",
             standing or Standing.MISSING,
@@ -56,3 +65,8 @@ def review_checks(
             rule("APPROVED"),
             "" if standing else "gave no verdict that stands",
         )
+        yield _outdated(row) if row.holds and login in outdated else row
+
+
+def _outdated(row: Check) -> Check:
+    return row._replace(standing=Standing.MISSING, note="approved an earlier commit, not the head")

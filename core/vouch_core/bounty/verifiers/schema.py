@@ -88,8 +88,6 @@ def _validator(schema_text: str) -> Any:
 
 
 def _answer(instance: object, schema_text: str) -> Validation:
-    import re
-
     from jsonschema import SchemaError
     from referencing.exceptions import Unresolvable
 
@@ -100,8 +98,8 @@ def _answer(instance: object, schema_text: str) -> Validation:
         return Validation([], f"the schema is not valid: {_brief(error.message)}")
     except Unresolvable as error:
         return Validation([], f"the schema refers to {error.ref}, which is never fetched")
-    except (RecursionError, re.error, ArithmeticError, ValueError) as error:
-        return Validation([], f"the schema cannot be applied: {error}")
+    except Exception as error:  # A reference can lead to what is no schema, and fail any way.
+        return Validation([], f"the schema cannot be applied: {_brief(str(error))}")
 
 
 def _brief(message: str) -> str:

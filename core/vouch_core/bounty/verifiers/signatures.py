@@ -27,6 +27,10 @@ ATTESTATION_TYPE = (
 _CURVE_ORDER = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141
 
 
+class ContractWallet(ValueError):
+    """A signature too long for a key's. Only the chain could say whether it is good."""
+
+
 def typed_message(signature: str, chain: int, values: Sequence[Any]) -> SignableMessage:
     """The EIP-712 message of a type like `Name(address bounty,...)`. Raises `ValueError`.
 
@@ -70,8 +74,10 @@ def attestation_message(job: Job, attestation: Attestation) -> SignableMessage:
 @lru_cache(maxsize=1024)
 def signer(message: SignableMessage, signature: str) -> str:
     """Who signed, by the contract's rules: 65 bytes, v of 27 or 28, low s. Raises `ValueError`."""
-    if not re.fullmatch(r"(0x)?[0-9a-fA-F]{130}", signature):
-        raise ValueError("not 65 bytes; a contract wallet's signature cannot be checked offline")
+    if not re.fullmatch(r"(0x)?([0-9a-fA-F]{2}){65,}+", signature):
+        raise ValueError("not 65 bytes of hex")
+    if len(signature.removeprefix("0x")) > 130:
+        raise ContractWallet("over 65 bytes; a contract wallet's signature needs the chain")
     raw = bytes.fromhex(signature[-130:])
     r, s, v = int.from_bytes(raw[:32]), int.from_bytes(raw[32:64]), raw[64]
     if v not in (27, 28):

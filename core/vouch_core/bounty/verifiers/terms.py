@@ -9,6 +9,7 @@ from vouch_core.bounty.facts import Facts, Stated
 from vouch_core.bounty.sandbox import policy
 from vouch_core.bounty.shapes import (
     REGRESSION_ENGINE,
+    Candidate,
     Job,
     PublishedEvidence,
     Terms,
@@ -151,8 +152,18 @@ def _job_checks(job: Job, at: int) -> Iterator[Check]:
 
 
 def _copies_agree(facts: Facts, job: Job) -> Iterator[Check]:
-    """Terms and evidence that came in files of their own must be the job's."""
-    for number, terms in enumerate(facts.all(Terms), 1):
+    """Whatever came in a file of its own must be about this job, and cannot replace part of it."""
+    in_candidates = [other.job for other in facts.all(Candidate) if other is not facts.candidate]
+    others = [other for other in (*facts.all(Job), *in_candidates) if other is not job]
+    for number, other in enumerate(others, 1):
+        found, wanted = Value(_fixed(other), "earlier job"), Value(_fixed(job), "job")
+        fault = "two versions were imported; detach the false one"
+        yield _JOB.same(f"copy.{number}", "Job is the same each time", found, wanted, fault)
+    if facts.feed:
+        found, wanted = Value(facts.feed.bounty_contract, "feed"), Value(job.bounty_contract, "job")
+        yield _JOB.same_hex("feed", "Feed item is this contract's", found, wanted)
+    in_feed = [facts.feed.terms] if facts.feed and facts.feed.terms else []
+    for number, terms in enumerate((*facts.all(Terms), *in_feed), 1):
         given, own = (t.computed["terms_hash"] for t in (terms, job.terms))
         label = "Terms given apart are the job's"
         yield _JOB.same(f"terms_copy.{number}", label, Value(given, "terms"), Value(own, "job"))
@@ -162,6 +173,16 @@ def _copies_agree(facts: Facts, job: Job) -> Iterator[Check]:
         holds = evidence == job.submission_evidence
         label = "Evidence given apart is the job's"
         yield _JOB.test(f"evidence_copy.{number}", label, found, wanted, holds)
+
+
+def _fixed(job: Job) -> str:
+    """What cannot change within a round."""
+    work = job.submission_evidence
+    return (
+        f"terms {job.terms.computed['terms_hash']}, solver {job.solver_wallet},"
+        f" artifact {work.artifact_hash}, evidence {work.evidence_hash},"
+        f" expiry {job.verification_expires_at}"
+    ).lower()
 
 
 def _evidence_checks(published: PublishedEvidence, engine: str | None) -> Iterator[Check]:

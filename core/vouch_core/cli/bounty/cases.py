@@ -151,6 +151,8 @@ def show(case_id: str, markdown: bool, raw: bool, as_json: bool) -> None:
         if lines:
             say(f"\n{title}")
             say("\n".join(f"  {n}. {one_line(line)}" for n, line in enumerate(lines, 1)))
+    if case.unseen:
+        say(f"  {report.added_later(case)}")
 
 
 @click.command()

@@ -1,0 +1,62 @@
+"""Who submitted a case, and whether that is the operator."""
+
+import getpass
+import os
+import re
+import subprocess
+import unicodedata
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from vouch_core.bounty.facts import Facts
+from vouch_core.bounty.records import Kind
+from vouch_core.bounty.shapes import dig
+from vouch_core.bounty.verifiers.ci import AUTHOR_KEYS
+from vouch_core.kb.store import KnowledgeBase
+
+_SOLVER_KEYS = ("submitter", "solver_agent_id", "solver", "solver_wallet", "author_login")
+_PULL_KEYS = (*AUTHOR_KEYS, "author", "user")
+
+
+def submitters(facts: Facts) -> list[str]:
+    """Every name that any record gives the solver, the most readable first."""
+    evidence = [facts.evidence, *(stated.value for stated in facts.claims("evidence"))]
+    pulls = [pull for given in evidence if (pull := dig(given, "pull_request"))]
+    requests = [r.body for r in facts.records if r.kind in (Kind.DETAILS, Kind.SUBMISSION)]
+    names = [
+        *(inquiry.submitter for inquiry in facts.inquiries),
+        *(dig(pull, key) for pull in pulls for key in _PULL_KEYS),
+        *(dig(given, key) for given in (*requests[::-1], *evidence) for key in _SOLVER_KEYS),
+        *(entry.solver_agent_id for entry in (facts.status.submissions if facts.status else ())),
+        facts.published and facts.published.solver_wallet,
+    ]
+    return list(dict.fromkeys(name.strip() for name in names if name and isinstance(name, str)))
+
+
+def is_own(kb: KnowledgeBase, facts: Facts) -> bool:
+    names = [kb.actor, os.environ.get("VOUCH_USER", "")]
+    names += os.environ.get("VOUCH_BOUNTY_ALIASES", "").split(",")
+    # A login name says little. One who acts under a chosen name may be on another's machine.
+    with suppress(OSError, KeyError):
+        if kb.actor == getpass.getuser():
+            names += _names_in_git(kb.project_dir)
+    ours = {spelling for name in names for spelling in _spellings(name)}
+    return any(ours & _spellings(name) for name in submitters(facts))
+
+
+@lru_cache(maxsize=8)
+def _names_in_git(project: Path) -> list[str]:
+    command = ["git", "config", "--get-regexp", r"^(user\.(name|email)|github\.user)$"]
+    found = subprocess.run(command, cwd=project, capture_output=True, text=True, errors="replace")
+    return [line.partition(" ")[2] for line in found.stdout.splitlines()]
+
+
+def _spellings(name: str) -> set[str]:
+    """`@Alice`, `human:alice`, `A <7+alice@users.example>` and a profile's link are one person."""
+    forms = set()
+    for part in re.split("[<>]", unicodedata.normalize("NFKC", name).casefold()):
+        local = part.strip().removeprefix("@").partition("@")[0].rstrip("/")
+        handle = re.sub(r"^[0-9]+\+", "", re.split("[:/]", local)[-1])
+        forms.add("".join(filter(str.isalnum, handle.partition("+")[0])))
+    return forms - {""}
