@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -279,3 +281,11 @@ def test_any_payload_is_refused_or_becomes_a_readable_record(project):
         assert store.kb.problems() == []
 
     check()
+
+
+@pytest.mark.parametrize("shape", ["deep", "wide"])
+def test_nothing_is_filed_that_could_not_be_read_back(store, shape):
+    value = [0] * 200_000 if shape == "wide" else json.loads("[" * 63 + "]" * 63)
+    with pytest.raises(Refused, match="more than"):
+        store.propose("page", title="Page", metadata={"key": value})
+    assert store.kb.pending() == store.kb.problems() == []

@@ -11,8 +11,9 @@ from vouch_core.staging import Stage
 from vouch_core.storage import jsonio, yamlio
 from vouch_core.text import hidden_characters, one_line, visible
 
+FLOATS = st.floats(allow_nan=False, allow_infinity=False)
 DATA = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
+    st.none() | st.booleans() | st.integers() | FLOATS | st.text(),
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(), inner, max_size=4),
 )
 LAUGHS = "a: &a [x, x, x, x, x, x, x, x]\n" + "".join(
@@ -43,7 +44,7 @@ def test_yaml_aliases_and_merges():
         ("a: 1\na: 2", "line 2: the key 'a' appears twice"),
         ("a: 1\n---\na: 2", "second document"),
         ("a: !!python/name:os.system x", "not supported"),
-        ("a: " + "9" * 5000, "not a valid int"),
+        ("a: !!int x", "not a valid int"),
     ],
     ids=lambda value: value[:12],
 )
@@ -64,7 +65,9 @@ def test_hidden_characters_are_spelled_out():
     assert one_line("a\n b\tc", 4) == "a b…"
 
 
-@pytest.mark.parametrize("text", ["👩\u200d💻 ❤\ufe0f 1\ufe0f\u20e3", "می\u200cخواهم", "a\r\nb\t连"])
+@pytest.mark.parametrize(
+    "text", ["👩\u200d💻 ❤\ufe0f 1\ufe0f\u20e3", "می\u200cخواهم", "a\r\nb\t连"]
+)
 def test_ordinary_spelling_is_not_hidden_text(text):
     assert hidden_characters(text) == []
 
@@ -96,3 +99,8 @@ def test_a_stage_from_a_later_version_is_kept_aside(tmp_path):
     with pytest.warns(VouchWarning, match="newer"):
         assert len(Stage(tmp_path, "review", "alice")) == 0
     assert len(list(path.parent.glob("*.unreadable"))) == 1
+
+
+@pytest.mark.parametrize("text", ["0x" + "F" * 9000, "1" + ":1" * 9000, ".nan", "-.inf"])
+def test_a_number_that_json_cannot_hold_stays_text(text):
+    assert yamlio.load(f"x: {text}", "file") == {"x": text}

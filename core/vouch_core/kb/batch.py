@@ -14,6 +14,7 @@ from vouch_core.kb.records import Record
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.staging import Step
 from vouch_core.storage import transaction
+from vouch_core.storage.files import unlinked
 
 
 class Effect(NamedTuple):
@@ -116,6 +117,7 @@ def _update_copies(kb: KnowledgeBase, known: Mapping[Ref, Record | None], *, wai
     if (kb.root / transaction.PRIVATE_FOLDER / "unscrubbed.json").exists():
         from vouch_core.kb.redaction import scrub_caches
 
+        unlinked(kb.root, "sources")
         scrub_caches(kb)
 
 

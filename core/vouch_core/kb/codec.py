@@ -13,7 +13,7 @@ from vouch_core.errors import BadFile, Refused
 from vouch_core.kb.layout import PLACES, Kind, is_safe_id
 from vouch_core.kb.records import TYPES, Page, Record, from_dict, to_dict
 from vouch_core.kb.validation import Invalid, validate
-from vouch_core.storage import yamlio
+from vouch_core.storage import jsonio, yamlio
 from vouch_core.storage.files import MIB, decode, inside, read_bytes
 
 MAX_RECORD_BYTES = 4 * MIB
@@ -86,6 +86,8 @@ def to_record(kind: Kind, parsed: Parsed) -> Record:
 def encode(record: Record) -> bytes:
     """The record's file. One that could not be read back is refused."""
     data = to_dict(record)
+    if jsonio.is_too_deep(data):
+        raise Refused(f"{record.ref} is nested more than {jsonio.MAX_DEPTH} deep")
     try:
         if isinstance(record, Page):
             body = data.pop("body")
@@ -96,4 +98,9 @@ def encode(record: Record) -> bytes:
         raise Refused(f"{record.ref} holds text that is not valid Unicode") from None
     if len(raw) > MAX_RECORD_BYTES:
         raise Refused(f"{record.ref} is {len(raw):,} bytes; the limit is {MAX_RECORD_BYTES:,}")
+    if len(raw) > 2 * yamlio.MAX_VALUES:  # Only such a file can hold too many values.
+        try:
+            parse(record.KIND, raw, str(record.ref), clock.stamp())
+        except BadFile as error:
+            raise Refused(str(error)) from None
     return raw

@@ -13,8 +13,12 @@ def discover(hook_cwd: str | None = None) -> str:
         named = os.path.abspath(os.path.expanduser(named))
         if os.path.basename(named) != FOLDER or not os.path.isdir(named):
             raise NoKnowledgeBase(f"VOUCH_KB_PATH={named} is not a folder named {FOLDER}")
-        return os.path.realpath(named)
-    start = os.environ.get("VOUCH_PROJECT_DIR") or hook_cwd or os.getcwd()
+        return real_store(named)
+    project = os.environ.get("VOUCH_PROJECT_DIR", "")
+    try:
+        start = project if os.path.isdir(project) else hook_cwd or os.getcwd()
+    except FileNotFoundError:
+        raise NoKnowledgeBase("the working folder no longer exists; `cd` to the project") from None
     if found := find_above(start):
         return found
     raise NoKnowledgeBase(f"no {FOLDER} folder at or above {start}; run `vouch-tui init` there")
@@ -28,12 +32,20 @@ def find_above(start: str | os.PathLike[str]) -> str | None:
         store = os.path.join(folder, FOLDER)
         if os.path.isdir(store):
             serves = folder != home or origin == home or _serves_below_home(store)
-            return os.path.realpath(store) if serves else None
+            return real_store(store) if serves else None
         if (main := main_worktree(folder)) and os.path.isdir(os.path.join(main, FOLDER)):
-            return os.path.realpath(os.path.join(main, FOLDER))
+            return real_store(os.path.join(main, FOLDER))
         if folder in (home, os.path.dirname(folder)):
             return None
         folder = os.path.dirname(folder)
+
+
+def real_store(store: str | os.PathLike[str]) -> str:
+    """Where a `.vouch` folder is. A link in a clone must not make a store of just any folder."""
+    real = os.path.realpath(store)
+    if os.path.basename(real) != FOLDER and not os.path.isfile(f"{real}/audit.log.jsonl"):
+        raise NoKnowledgeBase(f"{store} is a link to {real}, which holds no knowledge base")
+    return real
 
 
 def current_actor() -> str:

@@ -12,7 +12,7 @@ from vouch_core.kb.layout import PLACES
 from vouch_core.kb.records import Claim, Page
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.storage import audit, yamlio
-from vouch_core.storage.files import MIB, inside, read_bytes, write_atomically
+from vouch_core.storage.files import MIB, read_bytes, unlinked, write_atomically
 
 STARTER_CLAIM = "vouch-starter-reviewed-knowledge"
 
@@ -32,13 +32,13 @@ When a fact changes, supersede the old claim, so that its history stays readable
 
 def initialise(project: Path, *, actor: str | None = None) -> tuple[KnowledgeBase, bool]:
     """The knowledge base of `project`, and whether it is new. Existing files keep what they say."""
-    root = project / discovery.FOLDER
+    root = Path(discovery.real_store(project / discovery.FOLDER))
     for folder, _ in PLACES.values():
         (root / folder).mkdir(parents=True, exist_ok=True)
     kb = KnowledgeBase(root, actor=actor)
     with writing(kb) as draft:
         for name, rules in _GIT_RULES.items():
-            _add_lines(inside(kb.root, name), rules)
+            _add_lines(unlinked(kb.root, name), rules)
         is_new = not (root / audit.LOG_NAME).exists() and not os.listdir(root / "claims")
         if not os.path.lexists(root / CONFIG_NAME):
             write_atomically(root / CONFIG_NAME, _config(kb.name, with_id=is_new))

@@ -15,7 +15,7 @@ from vouch_core.kb.layout import Kind, Ref
 from vouch_core.kb.records import TYPES, Record
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.storage import jsonio
-from vouch_core.storage.files import MIB, inside
+from vouch_core.storage.files import MIB, unlinked
 from vouch_core.storage.transaction import PRIVATE_FOLDER, Transaction
 
 NAME = "state.db"
@@ -28,6 +28,8 @@ TABLES: dict[Kind, tuple[str, tuple[str, ...]]] = {
 _UNINDEXED_COLUMNS = ("id", "type", "status")
 _NOTE = f"{PRIVATE_FOLDER}/unindexed.json"
 _WAIT_SECONDS = 2
+# With any other error, the file is damaged or is not vouch's index.
+_PASSING = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "NOMEM", "PERM")
 
 
 def row_of(record: Record) -> tuple[str, ...]:
@@ -51,8 +53,7 @@ def catch_up(kb: KnowledgeBase, known: Mapping[Ref, Record | None], *, wait: boo
             for kind in TABLES:
                 _update(db, kb, kind, {r.id: v for r, v in current.items() if r.kind == kind})
     except (sqlite3.Error, BadFile) as error:
-        locked = isinstance(error, sqlite3.OperationalError)
-        mend = "the next command tries again" if locked else "run `vouch-tui index`"
+        mend = "the next command tries again" if _will_pass(error) else "run `vouch-tui index`"
         message = f"the records are saved, but {kb.root / NAME} is behind ({error}); {mend}"
         warnings.warn(message, VouchWarning, stacklevel=2)
     else:
@@ -63,13 +64,17 @@ def rebuild(kb: KnowledgeBase) -> dict[Kind, int]:
     """Refill the three search tables, and count their rows. The caller holds the store's lock."""
     try:
         counts = _refill(kb)
-    except sqlite3.OperationalError as error:
-        raise VouchError(f"{kb.root / NAME}: {error}") from error
-    except sqlite3.DatabaseError:
+    except (sqlite3.Error, BadFile) as error:
+        if _will_pass(error) or (isinstance(error, BadFile) and not (kb.root / NAME).is_symlink()):
+            raise VouchError(f"{kb.root / NAME} cannot be rebuilt: {error}") from error
         (kb.root / NAME).unlink()
         counts = _refill(kb)
     (kb.root / _NOTE).unlink(missing_ok=True)
     return counts
+
+
+def _will_pass(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(_PASSING)
 
 
 def _refill(kb: KnowledgeBase) -> dict[Kind, int]:
@@ -81,7 +86,9 @@ def _refill(kb: KnowledgeBase) -> dict[Kind, int]:
 
 
 def _connect(kb: KnowledgeBase, timeout: float) -> sqlite3.Connection:
-    db = sqlite3.connect(inside(kb.root, NAME), timeout=timeout, isolation_level=None)
+    db = sqlite3.connect(unlinked(kb.root, NAME), timeout=timeout, isolation_level=None)
+    # The file may have come with a clone, and a view or a trigger in it could run for ever.
+    db.set_authorizer(lambda *asked: sqlite3.SQLITE_DENY if asked[4] else sqlite3.SQLITE_OK)
     try:
         db.execute("PRAGMA secure_delete=ON")
         db.execute("BEGIN IMMEDIATE")
@@ -127,11 +134,11 @@ def _readable(kb: KnowledgeBase, ref: Ref) -> Record | None:
 
 
 def _noted(kb: KnowledgeBase) -> list[Ref]:
-    path = inside(kb.root, _NOTE)
+    path = unlinked(kb.root, _NOTE)
     if not path.exists():
         return []
     try:
         noted = jsonio.read(path, 256 * MIB)["records"]
         return [Ref(kind, str(found)) for kind, found in noted if kind in TABLES]
-    except (KeyError, TypeError, ValueError) as error:
+    except (BadFile, KeyError, TypeError, ValueError) as error:
         raise BadFile(path, "not a note of ours; run `vouch-tui index`") from error

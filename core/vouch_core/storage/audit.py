@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from vouch_core import clock
-from vouch_core.storage.files import inside
+from vouch_core.storage.files import MIB, inside
 from vouch_core.storage.jsonio import canonical
 
 LOG_NAME = "audit.log.jsonl"
 LOCK_NAME = LOG_NAME + ".lock"
 GENESIS = "0" * 64
+MAX_LINE_BYTES = 64 * MIB
 
 Event = dict[str, Any]
 
@@ -66,7 +67,10 @@ def parse_line(line: bytes) -> Event | None:
 
 
 def lines_backwards(root: Path) -> Iterator[bytes]:
-    """The log's non-blank lines, newest first, reading no more of the file than is asked for."""
+    """The log's non-blank lines, newest first, reading no more of the file than is asked for.
+
+    A line past the limit is cut, and so reads as torn.
+    """
     import mmap
 
     path = inside(root, LOG_NAME)
@@ -76,7 +80,7 @@ def lines_backwards(root: Path) -> Iterator[bytes]:
         end = len(data)
         while end > 0:
             start = data.rfind(b"\n", 0, end) + 1
-            if line := data[start:end].strip():
+            if line := data[start : min(end, start + MAX_LINE_BYTES)].strip():
                 yield line
             end = start - 1
 

@@ -44,8 +44,21 @@ def inside(root: Path, relative: str) -> Path:
     return path
 
 
-def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
-    """Replace `path` whole or not at all. `private` makes it readable by its owner alone."""
+def unlinked(root: Path, relative: str) -> Path:
+    """`inside`, for writing: a link that stays in `root` would still change the wrong file."""
+    path = inside(root, relative)
+    if os.path.realpath(path) != os.path.join(os.path.realpath(root), relative):
+        raise BadFile(path, "nothing is written through a link; remove the link")
+    return path
+
+
+def write_atomically(
+    path: Path, data: bytes, *, private: bool = False, modified: int | None = None
+) -> None:
+    """Replace `path` whole or not at all.
+
+    `private` makes it readable by its owner alone, and `modified` sets its time.
+    """
     path.parent.mkdir(mode=0o700 if private else 0o777, parents=True, exist_ok=True)
     scratch = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
@@ -57,6 +70,8 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
                 os.fchmod(descriptor, stat.S_IMODE(path.stat().st_mode))
             file.write(data)
             file.flush()
+            if modified is not None:
+                os.utime(descriptor, (modified, modified))
             os.fsync(descriptor)
         os.replace(scratch, path)
     except OSError as error:

@@ -18,6 +18,12 @@ def load(data: bytes | str, path: str | Path) -> Any:
         raise BadFile(path, f"nested more than {MAX_DEPTH} deep") from error
     except ValueError as error:
         raise BadFile(path, f"not valid JSON: {error}") from error
+    if is_too_deep(value):
+        raise BadFile(path, f"nested more than {MAX_DEPTH} deep")
+    return value
+
+
+def is_too_deep(value: object) -> bool:
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_DEPTH):
         level = [
@@ -27,8 +33,8 @@ def load(data: bytes | str, path: str | Path) -> Any:
             if type(child) is dict or type(child) is list
         ]
         if not level:
-            return value
-    raise BadFile(path, f"nested more than {MAX_DEPTH} deep")
+            return False
+    return True
 
 
 def read(path: str | Path, limit: int) -> Any:

@@ -8,21 +8,31 @@ it if its events reached the log, and otherwise drops it.
 import fcntl
 import json
 import os
+import stat
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from vouch_core.errors import BadFile, VouchError, VouchWarning, explain
 from vouch_core.storage import audit, jsonio
 from vouch_core.storage.cache import stamp_of
-from vouch_core.storage.files import MIB, inside, sync_to_disk, write_atomically
+from vouch_core.storage.files import MIB, sync_to_disk, unlinked, write_atomically
 
 PRIVATE_FOLDER = ".tui"
 _JOURNAL = f"{PRIVATE_FOLDER}/journal.json"
 _SCRATCH = f"{PRIVATE_FOLDER}/scratch"
 _VERSION = 1
+# A journal's modification time. git gives a file the time of its checkout, so a journal that was
+# committed, and would have a mere `status` write whatever it lists, cannot have this one.
+MARK = 1_000_000_000
+
+
+class _Entry(NamedTuple):
+    path: str
+    remove: bool
+    was: list[int] | None
 
 
 class Transaction:
@@ -48,10 +58,11 @@ class Transaction:
 @contextmanager
 def locked(root: Path) -> Iterator[None]:
     """Hold vouch's own lock, with any interrupted write settled first. Not re-entrant."""
+    unlinked(root, PRIVATE_FOLDER)
     try:
-        lock = os.open(root / audit.LOCK_NAME, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+        lock = os.open(unlinked(root, audit.LOCK_NAME), os.O_RDWR | os.O_CREAT, 0o666)
     except OSError as error:
-        raise VouchError(f"cannot write to {root}: {error.strerror}") from error
+        raise VouchError(f"cannot lock {explain(error)}") from error
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if (root / _JOURNAL).exists():
@@ -83,7 +94,7 @@ def settle(root: Path) -> None:
 
 def private_folder(root: Path) -> Path:
     """The store's folder for our own working files, which keeps itself out of git."""
-    folder = inside(root, PRIVATE_FOLDER)
+    folder = unlinked(root, PRIVATE_FOLDER)
     if not (folder / ".gitignore").exists():
         write_atomically(folder / ".gitignore", b"*\n")
     return folder
@@ -93,32 +104,35 @@ def commit(root: Path, changes: Transaction) -> None:
     """Write `changes`. The caller holds the lock."""
     if not changes.files and not changes.events:
         return
-    log = inside(root, audit.LOG_NAME)
+    log = unlinked(root, audit.LOG_NAME)
     try:
-        journal = _prepare(root, changes)
+        files = _write_scratch(root, changes)
+        offset = log.stat().st_size if log.exists() else 0
+        lines = _next_lines(root, changes.events)
+        _write_journal(root, offset, lines, files)
         try:
-            _append(log, journal["lines"].encode())
+            _append(log, lines)
         except OSError:
             if log.exists():
-                os.truncate(log, journal["offset"])
+                os.truncate(log, offset)
             raise
     except OSError as error:
         _drop_journal(root)
         raise VouchError(f"nothing was written to {root}: {explain(error)}") from error
     try:
-        _finish(root, journal["files"])
+        _finish(root, files)
     except OSError as error:
         cause = explain(error)
         raise VouchError(f"{cause}; mend that, and the next command finishes the write") from error
 
 
-def _prepare(root: Path, changes: Transaction) -> dict[str, Any]:
+def _write_scratch(root: Path, changes: Transaction) -> list[_Entry]:
     private_folder(root)
-    scratch = inside(root, _SCRATCH)
+    scratch = unlinked(root, _SCRATCH)
     scratch.mkdir(exist_ok=True)
     _drop_journal(root)
     for folder in {os.path.dirname(path) for path in changes.files} - {""}:
-        inside(root, folder).mkdir(parents=True, exist_ok=True)
+        unlinked(root, folder).mkdir(parents=True, exist_ok=True)
         if not os.access(root / folder, os.W_OK):
             raise PermissionError(f"{root / folder} is read-only")
     files = []
@@ -130,21 +144,19 @@ def _prepare(root: Path, changes: Transaction) -> dict[str, Any]:
                 file.write(data)
                 if path not in changes.private and os.path.isfile(root / path):
                     os.fchmod(file.fileno(), (root / path).stat().st_mode & 0o777)
-        files.append({"path": path, "remove": data is None, "was": _version(f"{root}/{path}")})
+        files.append(_Entry(path, data is None, _version(f"{root}/{path}")))
     # After all the writes, so that the file system can flush them together.
     for name in os.listdir(scratch):
         sync_to_disk(f"{scratch}/{name}")
     sync_to_disk(scratch)
-    log = root / audit.LOG_NAME
-    journal = {
-        "version": _VERSION,
-        "offset": log.stat().st_size if log.exists() else 0,
-        "lines": _next_lines(root, changes.events).decode(),
-        "files": files,
-    }
-    write_atomically(root / _JOURNAL, json.dumps(journal).encode())
+    return files
+
+
+def _write_journal(root: Path, offset: int, lines: bytes, files: list[_Entry]) -> None:
+    entries = [entry._asdict() for entry in files]
+    journal = {"version": _VERSION, "offset": offset, "lines": lines.decode(), "files": entries}
+    write_atomically(root / _JOURNAL, json.dumps(journal).encode(), modified=MARK)
     sync_to_disk(root / PRIVATE_FOLDER)
-    return journal
 
 
 def _version(path: str) -> list[int] | None:
@@ -175,18 +187,18 @@ def _append(log: Path, lines: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def _finish(root: Path, files: list[dict[str, Any]]) -> None:
+def _finish(root: Path, files: list[_Entry]) -> None:
     for number, entry in enumerate(files):
-        target, scratch = f"{root}/{entry['path']}", f"{root}/{_SCRATCH}/{number}"
-        if not os.path.lexists(target if entry["remove"] else scratch):
+        target, scratch = f"{root}/{entry.path}", f"{root}/{_SCRATCH}/{number}"
+        if not os.path.lexists(target if entry.remove else scratch):
             continue
-        if _version(target) != entry["was"]:
-            _keep_newer(root, target, None if entry["remove"] else scratch)
-        elif entry["remove"]:
+        if _version(target) != entry.was:
+            _keep_newer(root, target, None if entry.remove else scratch)
+        elif entry.remove:
             os.unlink(target)
         else:
             os.replace(scratch, target)
-    for folder in {os.path.dirname(entry["path"]) for entry in files}:
+    for folder in {os.path.dirname(entry.path) for entry in files}:
         sync_to_disk(root / folder)
     _drop_journal(root)
 
@@ -201,14 +213,19 @@ def _keep_newer(root: Path, target: str, scratch: str | None) -> None:
 
 
 def _drop_journal(root: Path) -> None:
-    inside(root, _JOURNAL).unlink(missing_ok=True)
-    for leftover in inside(root, _SCRATCH).glob("*"):
-        leftover.unlink()
+    (root / _JOURNAL).unlink(missing_ok=True)
+    for leftover in unlinked(root, _SCRATCH).glob("*"):
+        if stat.S_ISDIR(leftover.lstat().st_mode):
+            import shutil
+
+            shutil.rmtree(leftover)
+        else:
+            leftover.unlink()
 
 
 def _recover(root: Path) -> None:
     offset, lines, files = _read_journal(root)
-    log = inside(root, audit.LOG_NAME)
+    log = unlinked(root, audit.LOG_NAME)
     tail = b""
     if log.exists():
         with log.open("rb") as file:
@@ -226,20 +243,32 @@ def _recover(root: Path) -> None:
         # Events are missing only if vouch appended after ours were cut short.
         _append(log, _next_lines(root, missing))
         for entry in files:
-            inside(root, entry["path"]).parent.mkdir(parents=True, exist_ok=True)
+            (root / entry.path).parent.mkdir(parents=True, exist_ok=True)
         _finish(root, files)
 
 
-def _read_journal(root: Path) -> tuple[int, bytes, list[dict[str, Any]]]:
-    path = inside(root, _JOURNAL)
+def _read_journal(root: Path) -> tuple[int, bytes, list[_Entry]]:
+    path = unlinked(root, _JOURNAL)
+    if path.stat().st_mtime != MARK:
+        mend = "delete it, then run `vouch-tui fsck`"
+        raise BadFile(path, f"this write did not begin in this folder; {mend}")
     journal = jsonio.read(path, 1024 * MIB)
     try:
         if journal["version"] != _VERSION:
             raise BadFile(path, "written by a newer vouch-tui; upgrade to finish that write")
-        files = [
-            {"path": str(entry["path"]), "remove": entry["remove"], "was": entry["was"]}
-            for entry in journal["files"]
-        ]
-        return int(journal["offset"]), journal["lines"].encode(), files
+        offset, files = int(journal["offset"]), [_Entry(**entry) for entry in journal["files"]]
+        if offset < 0 or not all(_is_plain(root, *entry) for entry in enumerate(files)):
+            raise ValueError
+        return offset, journal["lines"].encode(), files
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise BadFile(path, "not a journal of ours; delete it") from error
+
+
+def _is_plain(root: Path, number: int, entry: _Entry) -> bool:
+    """An archive can bring a journal with any time, so what it names is checked too."""
+    if {"", ".", "..", ".git"} & set(entry.path.lower().split("/")):
+        return False
+    if folder := os.path.dirname(entry.path):
+        unlinked(root, folder)
+    scratch = unlinked(root, f"{_SCRATCH}/{number}")
+    return "\0" not in entry.path and not scratch.is_dir()

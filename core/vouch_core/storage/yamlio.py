@@ -5,6 +5,7 @@ nesting kills the process; it also expands aliases without bound and lets a repe
 """
 
 from functools import lru_cache
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,14 @@ from vouch_core.storage.jsonio import MAX_DEPTH
 
 MAX_VALUES = 200_000
 MAX_ALIASED_CHARACTERS = 1_000_000
+# A longer number stays text: it is slow to convert, and Python refuses to print it.
+MAX_NUMBER_CHARACTERS = 1000
 
 _TAG = "tag:yaml.org,2002:"
 _SCALARS = yaml.SafeLoader("")
 _TYPED = {_TAG + name for name in ("null", "bool", "int", "float")}
 _TEXTUAL = {"!", *(_TAG + name for name in ("str", "timestamp", "merge", "value"))}
-_TYPED_STARTS = frozenset("0123456789+-.~yYnNtTfFoO")
+_TYPED_STARTS = frozenset(["", *"0123456789+-.~yYnNtTfFoO"])
 
 
 class _Refusal(Exception):
@@ -71,9 +74,11 @@ def _scalar(text: str, tag: str | None) -> Any:
     if tag not in _TYPED:
         raise _Refusal(f"the tag {tag} is not supported")
     try:
-        return _SCALARS.yaml_constructors[tag](_SCALARS, yaml.ScalarNode(tag, text))
-    except (ValueError, KeyError, IndexError):
+        value = _SCALARS.yaml_constructors[tag](_SCALARS, yaml.ScalarNode(tag, text))
+    except (ValueError, KeyError, IndexError, OverflowError):
         raise _Refusal(f"{text[:40]!r} is not a valid {tag.removeprefix(_TAG)}") from None
+    # JSON has no way to say `.nan` or `.inf`.
+    return text if isinstance(value, float) and not isfinite(value) else value
 
 
 class _Builder:
@@ -108,7 +113,8 @@ class _Builder:
         shape = type(event)
         if shape is yaml.ScalarEvent:
             value = event.value
-            if event.tag or (event.implicit[0] and (not value or value[0] in _TYPED_STARTS)):
+            may_be_typed = event.tag or (event.implicit[0] and value[:1] in _TYPED_STARTS)
+            if may_be_typed and len(value) <= MAX_NUMBER_CHARACTERS:
                 value = _scalar(value, event.tag)
         elif shape is yaml.AliasEvent:
             if event.anchor not in self._anchors:
