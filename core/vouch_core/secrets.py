@@ -105,6 +105,11 @@ def mask(text: str) -> str:
     return MASK.join([*kept, text[position:]])
 
 
+def mask_bytes(data: bytes) -> bytes:
+    """`mask`, for content that need not be UTF-8. All other bytes stay as they are."""
+    return mask(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+
 def _mentions(lowered: str, hints: str) -> bool:
     return any(map(lowered.__contains__, hints.split(" ")))
 
@@ -323,3 +328,10 @@ _PLACED: tuple[tuple[str, str, str, Callable[[str, re.Match[str]], bool]], ...] 
     ("credential", "secret", rf"\bgh secret set \w{{1,80}} (?:-b|--body)[ =]{_VALUE}", _always),
 )
 _ALL_HINTS = {hint for rule in _ISSUED + _PLACED for hint in rule[1].split(" ")}
+
+
+def hide(key: str, text: str) -> str:
+    """`text` without one known key, whatever its form."""
+    # Local servers take placeholders such as "x" for a key; hiding those would mangle plain text.
+    key = key.strip()
+    return text.replace(key, "<key>") if len(key) >= 8 else text

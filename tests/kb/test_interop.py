@@ -97,3 +97,9 @@ def test_init_completes_a_store_of_vouch_without_changing_its_records(project, c
     cli("init")
     assert (vouch("recall").stdout, (project / ".vouch/config.yaml").read_text()) == before
     assert "audit.log.jsonl.lock" in (project / ".vouch/.gitignore").read_text()
+
+
+def test_a_project_folder_that_is_not_there_is_ignored(store, cli, vouch):
+    for tool in (cli, vouch):
+        assert str(store.root) in tool("status", VOUCH_PROJECT_DIR="no-such-folder/../../..").stdout
+        tool("propose-page", "--title", "Page", "--meta", "a=b: c: d", code=2)

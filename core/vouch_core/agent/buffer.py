@@ -51,7 +51,10 @@ def observe(event: HookEvent) -> str:
         "transcript_path": event.text("transcript_path")[:4096],
         "worktree": "" if checkout == project else checkout,
     }
-    _append(root, name_of(session), observation, window, whereabouts)
+    try:
+        _append(root, name_of(session), observation, window, whereabouts)
+    except OSError as error:
+        raise BadFile(f"{root}/{FOLDER}", f"{error.strerror}; the call is not captured") from error
     return ""
 
 
@@ -108,7 +111,7 @@ def _append(
     root: str, name: str, new: Observation, window: float, whereabouts: dict[str, str]
 ) -> None:
     os.makedirs(f"{root}/{FOLDER}", exist_ok=True)
-    with open(lock(root, name), "ab", buffering=0) as file:
+    with open(lock(root, name), "ab") as file:
         size = os.fstat(file.fileno()).st_size
         tail = os.pread(file.fileno(), _TAIL_BYTES, max(0, size - _TAIL_BYTES))
         if not tail:

@@ -203,13 +203,11 @@ class Tools:
         self, data: bytes, locator: str, title: str | None, kind: str, media_type: str
     ) -> Answer:
         """A source is committed with no review, so it may not carry a credential."""
-        text = data.decode(errors="surrogateescape")
-        masked = secrets.mask(text)
-        fields = {"title": title and secrets.mask(title), "type": kind, "media_type": media_type}
+        content = secrets.mask_bytes(data)
+        fields = {"title": title, "type": kind, "media_type": media_type}
         with writing(self._kb) as draft:
-            content = masked.encode(errors="surrogateescape")
             source = propose.add_source(draft, content, locator, **fields)
-        return to_dict(source) | {"credentials_masked": masked != text}
+        return to_dict(source) | {"credentials_masked": content != data}
 
     def _propose(
         self,

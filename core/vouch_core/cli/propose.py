@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from vouch_core.cli.output import say
+from vouch_core.errors import BadFile
 from vouch_core.kb.layout import NODE_KINDS, Kind
 from vouch_core.kb.propose import propose
 from vouch_core.kb.store import KnowledgeBase
@@ -71,7 +72,10 @@ def page(
         key, separator, value = entry.partition("=")
         if not separator or not key.strip():
             raise click.BadParameter(f"{entry!r} is not KEY=VALUE", param_hint="--meta")
-        metadata[key.strip()] = yamlio.load(value, f"--meta {key}")
+        try:
+            metadata[key.strip()] = yamlio.load(value, key)
+        except BadFile as error:
+            raise click.BadParameter(f"{error}; quote the value", param_hint="--meta") from None
     if body == "-":
         body = decode(sys.stdin.buffer.read(), "standard input").replace("\r\n", "\n")
     kb = KnowledgeBase.open()

@@ -86,11 +86,18 @@ def source() -> None:
 @click.option("--title", help="Default: the file's name.")
 @click.option("--url", help="Where the file came from.")
 @click.option("--type", "source_type", default="file", show_default=True)
-def add(path: Path, title: str | None, url: str | None, source_type: str) -> None:
-    """Keep a copy of a file as a source, and print its id."""
+@click.option("--allow-secret", is_flag=True, help="Keep the exact bytes, credentials included.")
+def add(
+    path: Path, title: str | None, url: str | None, source_type: str, allow_secret: bool
+) -> None:
+    """Keep a copy of a file as a source, with credentials masked, and print its id."""
     from vouch_core.kb.propose import add_file
 
-    say(add_file(KnowledgeBase.open(), path, title=title, url=url, source_type=source_type).id)
+    kb = KnowledgeBase.open()
+    kept = add_file(
+        kb, path, title=title, url=url, source_type=source_type, allow_secret=allow_secret
+    )
+    say(kept.id)
 
 
 @source.command("list")

@@ -20,8 +20,11 @@ from vouch_core.text import one_line, plural
     type=click.Choice([*SIGNALS, "none"], case_sensitive=False),
     help="Only proposals with this signal, or with none. Repeatable.",
 )
+@click.option("--reverse", is_flag=True, help="Least urgent first.")
 @json_option
-def triage(proposal_ids: tuple[str, ...], wanted: tuple[str, ...], as_json: bool) -> None:
+def triage(
+    proposal_ids: tuple[str, ...], wanted: tuple[str, ...], reverse: bool, as_json: bool
+) -> None:
     """Say what deserves attention in the pending proposals, most urgent first.
 
     With ids, only in those. Nothing is decided, and nothing in the store is written.
@@ -30,7 +33,7 @@ def triage(proposal_ids: tuple[str, ...], wanted: tuple[str, ...], as_json: bool
     chosen = {kb.resolve(typed, "proposal").id for typed in proposal_ids}
     found = [
         item
-        for item in sorted(assess(kb), key=lambda item: -item.attention)
+        for item in sorted(assess(kb), key=lambda item: item.attention, reverse=not reverse)
         if (not chosen or item.id in chosen)
         and (not wanted or not set(wanted).isdisjoint(item.kinds or ["none"]))
     ]

@@ -29,7 +29,8 @@ def amended(draft: Draft, proposal: Proposal, edit: Mapping[str, Any]) -> Mappin
         return before
     after = {**before, **changes}
     # An id that came from the old wording would keep whatever the edit took out.
-    if before.get("id") in (payloads.default_id(kind, before), slug(proposal.headline)):
+    slugs = payloads.default_id(kind, before), slug(proposal.headline)
+    if before.get("id") in slugs or payloads.holds_secret(before):
         after["id"] = payloads.default_id(kind, after)
     if "text" in changes and isinstance(cited := before.get("evidence"), list):
         citations = (_still_cited(draft, str(one), str(after["text"])) for one in cited)

@@ -47,8 +47,7 @@ def approve(draft: Draft, step: Step) -> Effect:
     if step.args.get("supersedes") and not isinstance(record, Claim):
         raise Refused(f"only a claim can supersede another, and this is a {proposal.kind}")
     # Checked before the page's place, so that the reviewer hears of the graver matter first.
-    content = {name: value for name, value in payload.items() if name != "id"}
-    holds_secret = payloads.masked(content) != content
+    holds_secret = payloads.holds_secret(payload)
     if holds_secret and not step.args.get("allow_secret"):
         raise HoldsSecret("it holds a credential; edit that out, or approve with --allow-secret")
     if holds_secret:
@@ -79,9 +78,10 @@ def reject(draft: Draft, step: Step) -> Effect:
 def without_secrets(proposal: Proposal) -> dict[str, Any]:
     """A payload that is fit for `decided/`, which is committed."""
     payload: dict[str, Any] = payloads.masked(proposal.payload)
-    if payload != proposal.payload and proposal.kind != "delete":
+    if proposal.kind != "delete":
         # The slug holds the credential too, in lower case.
-        payload["id"] = payloads.default_id(proposal.kind, payload)
+        name = payloads.clean_id if payload == proposal.payload else payloads.default_id
+        payload["id"] = name(proposal.kind, payload)
     return payload
 
 
@@ -92,6 +92,7 @@ def close(draft: Draft, proposal: Proposal, status: str, reason: str | None, **m
         "decided_at": draft.now,
         "decided_by": draft.actor,
         "decision_reason": reason,
+        "session_id": payloads.masked(proposal.session_id),
         "rationale": payloads.masked(proposal.rationale),
         "extra": payloads.masked(proposal.extra),
     }

@@ -41,10 +41,25 @@ def default_id(kind: str, payload: Mapping[str, Any]) -> str:
     return slug(secrets.mask(words))
 
 
+def clean_id(kind: str, payload: Mapping[str, Any]) -> Any:
+    """The payload's own id, unless it has none or a credential may have got into it."""
+    given = payload.get("id")
+    # A slug still shows a token, with dashes for its underscores.
+    if not given or secrets.find(f"{given}\n{str(given).replace('-', '_')}"):
+        return default_id(kind, payload)
+    return given
+
+
+def holds_secret(payload: Mapping[str, Any]) -> bool:
+    """Whether the record would store a credential. Its id never does."""
+    content = {name: value for name, value in payload.items() if name != "id"}
+    return bool(masked(content) != content)
+
+
 def build(kind: Kind, payload: Mapping[str, Any], now: str) -> Record:
     """The record that the payload describes. Raises `Invalid`."""
     given = {name: payload[name] for name in FIELDS[kind] if name in payload}
-    given["id"] = given.get("id") or default_id(kind, payload)
+    given["id"] = clean_id(kind, payload)
     try:
         data, _ = validate(TYPES[kind], given, now)
     except Invalid as error:

@@ -3,13 +3,14 @@
 import hashlib
 import os
 import re
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from vouch_core import clock, secrets
-from vouch_core.errors import NotFound, Refused
+from vouch_core.errors import NotFound, Refused, VouchWarning
 from vouch_core.kb import payloads
 from vouch_core.kb.batch import writing
 from vouch_core.kb.citations import read_source
@@ -21,6 +22,7 @@ from vouch_core.kb.validation import validate
 from vouch_core.storage.files import MIB, read_bytes
 
 MAX_SOURCE_BYTES = 512 * MIB
+MAX_MASKED_BYTES = 4 * MIB
 EXTRACTOR = "vouch-extractor"
 
 _LINK = re.compile(r"\[\[([^\[\]\n]{1,250})\]\]")
@@ -50,8 +52,12 @@ def add_file(
     title: str | None = None,
     url: str | None = None,
     source_type: str = "file",
+    allow_secret: bool = False,
 ) -> Source:
+    """Keep a copy of a file. It is committed with no review, so credentials in it are masked."""
     content = read_bytes(path, MAX_SOURCE_BYTES)
+    if not allow_secret:
+        content = _masked_text(content, path)
     with writing(kb) as draft:
         locator = url or os.path.realpath(path)
         return add_source(draft, content, locator, title=title or path.name, type=source_type)
@@ -102,8 +108,8 @@ def file(
 def add_source(draft: Draft, content: bytes, locator: str, **fields: Any) -> Source:
     """Register `content`, whose id is its SHA-256. Other `fields` are those of `Source`."""
     source_id = hashlib.sha256(content).hexdigest()
-    # A link may carry a token, and sources are committed.
-    data = fields | {"id": source_id, "locator": secrets.mask(locator), "hash": source_id}
+    # A link or a title may carry a token, and sources are committed.
+    data = payloads.masked(fields | {"locator": locator}) | {"id": source_id, "hash": source_id}
     source: Source = from_dict(
         Source, validate(Source, data | {"byte_size": len(content)}, draft.now)[0]
     )
@@ -168,6 +174,19 @@ def propose_edges(draft: Draft, page: Page, session_id: str | None) -> int:
             edge["id"] = placed.id
             file(draft, "relation", edge, rationale=why, session_id=session_id, actor=EXTRACTOR)
     return len(taken)
+
+
+def _masked_text(content: bytes, path: Path) -> bytes:
+    if b"\0" in content[:8192]:
+        return content
+    if len(content) > MAX_MASKED_BYTES:
+        message = f"{path} is over {MAX_MASKED_BYTES:,} bytes, and is not searched for credentials"
+        warnings.warn(message, VouchWarning, stacklevel=2)
+        return content
+    if (masked := secrets.mask_bytes(content)) != content:
+        message = f"credentials are masked in the copy of {path}; --allow-secret keeps them"
+        warnings.warn(message, VouchWarning, stacklevel=2)
+    return masked
 
 
 def _completed(draft: Draft, kind: Kind, payload: Mapping[str, Any]) -> dict[str, Any]:

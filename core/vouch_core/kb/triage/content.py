@@ -99,10 +99,10 @@ _FRAGMENTS = (
 
 def content_signals(kind: str, payload: Mapping[str, Any], rationale: str | None) -> list[Signal]:
     # A deletion's payload is a copy of what it removes, which is not being proposed.
-    content = {} if kind == "delete" else {k: v for k, v in payload.items() if k != "id"}
-    text = "\n".join(_strings({} if kind == "delete" else payload))
+    content = {} if kind == "delete" else payload
+    text = "\n".join(_strings(content))
     found = [
-        _secret(content, text, rationale or ""),
+        _secret(content, rationale or ""),
         _hidden(text),
         _instruction(text),
         _fragment(str(payload.get("text") or "")) if kind == "claim" else None,
@@ -123,10 +123,11 @@ def _strings(value: object) -> Iterator[str]:
             yield from _strings(item)
 
 
-def _secret(content: Mapping[str, Any], text: str, rationale: str) -> Signal | None:
+def _secret(content: Mapping[str, Any], rationale: str) -> Signal | None:
     # The same test as the gate's, so that this signal and its refusal always agree.
-    if payloads.masked(content) != content:
-        kinds, place = secrets.find(text), "Holds"
+    if payloads.holds_secret(content):
+        kinds = [secret for text in _strings(content) for secret in secrets.find(text)]
+        place = "Holds"
     elif kinds := secrets.find(rationale):
         place = "Its rationale holds"
     else:

@@ -1,14 +1,13 @@
 """Signals from what a proposal cites: unsupported and source-drift."""
 
-import hashlib
 import os
 from collections.abc import Mapping
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from vouch_core import secrets
-from vouch_core.errors import BadFile
+from vouch_core.errors import BadFile, VouchError
+from vouch_core.kb import sourcecheck
 from vouch_core.kb.citations import open_citation, read_source
 from vouch_core.kb.layout import Ref, content_path, is_safe_id, path_of
 from vouch_core.kb.records import Source
@@ -18,7 +17,6 @@ from vouch_core.kb.triage.sources import MAX_SEARCHED_BYTES, SourceText
 from vouch_core.kb.triage.wording.comparison import compare
 from vouch_core.kb.triage.wording.lexicon import Kind
 from vouch_core.kb.triage.wording.statement import Term, parse
-from vouch_core.storage.files import read_bytes
 from vouch_core.text import one_line
 
 _MAX_CITATIONS = 100
@@ -73,31 +71,20 @@ class Grounding:
             signals.append(
                 Signal("unsupported", Ref("evidence", cited), detail, "Its receipt is forged")
             )
-        if source.type == "file" and "://" not in source.locator and "\0" not in source.locator:
-            path = self._kb.project_dir / source.locator
+        if path := sourcecheck.original(self._kb, source):
             files.append(str(path))
-            if change := self._drift(path, source.id, source.byte_size):
+            if change := self._drift(source.id):
                 signals.append(_drifted(source, change))
         quote = evidence.quote if evidence and citation.receipt == "verified" else None
         return _Cited(source.id, quote, tuple(signals), tuple(files))
 
-    def _find_drift(self, path: Path, source_id: str, size: int | None) -> str | None:
+    def _find_drift(self, source_id: str) -> str | None:
         try:
-            if not path.is_file():
-                # A path from another machine says nothing about this one.
-                inside = path.is_relative_to(self._kb.project_dir)
-                return "is gone" if inside or path.parent.is_dir() else None
-            if (size_now := path.stat().st_size) <= MAX_SEARCHED_BYTES:
-                now = read_bytes(path, MAX_SEARCHED_BYTES)
-                same = hashlib.sha256(now).hexdigest() == source_id or _plain(now) == _plain(
-                    read_source(self._kb, source_id, 2 * MAX_SEARCHED_BYTES) or b"\0"
-                )
-            elif same := size in (None, size_now):
-                with path.open("rb") as file:
-                    same = hashlib.file_digest(file, "sha256").hexdigest() == source_id
-        except (OSError, BadFile):
+            source = self._kb.get(Source, source_id)
+            drift = source and sourcecheck.drift_of(self._kb, source)
+        except (OSError, VouchError):
             return "cannot be read"
-        return None if same else "has changed"
+        return {"changed": "has changed", "removed": "is gone"}.get(drift or "")
 
     def _unsupported(self, text: str, citations: list[_Cited]) -> Signal | None:
         quoted = [(cited.source_id, cited.quote) for cited in citations if cited.quote]
@@ -161,11 +148,6 @@ def _is_checkable(term: Term) -> bool:
         and not is_acronym
         and not (term.word.islower() and term.sense.meanings)
     )
-
-
-def _plain(content: bytes) -> bytes:
-    """Without what a checkout on another system changes."""
-    return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
 
 
 def _drifted(source: Source, change: str) -> Signal:
