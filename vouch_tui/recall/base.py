@@ -124,7 +124,12 @@ class RecordsView(View[R | str]):
             await self.stage_passing("supersede", targets, {"by": successor})
 
     async def stage_passing(
-        self, verb: str, targets: Mapping[Ref, Facts], args: Mapping[str, Any] = {}
+        self,
+        verb: str,
+        targets: Mapping[Ref, Facts],
+        args: Mapping[str, Any] = {},
+        *,
+        advance: bool = True,
     ) -> None:
         """Stage `verb` on the targets that the rules allow, and say why not of the rest."""
         steps = [
@@ -136,7 +141,7 @@ class RecordsView(View[R | str]):
         refusal = next(filter(None, errors), None)
         if refusal and not passed:
             raise refusal
-        self.stage(passed)
+        self.stage(passed, advance)
         if refusal:
             self.ui.notice(f"{len(steps) - len(passed)} left as they are: {refusal}", "warn")
         else:

@@ -30,7 +30,7 @@ def explained(scene: Scene, ui: Ui, entry: Entry, facts: Facts) -> Iterator[Body
         {
             entry.kind.title(): draw.link(entry.kind, entry.id),
             "Replaced by": (new := successor(scene, entry)) and draw.link("claim", new),
-            "Priority": None if is_proposal else _priority(facts),
+            "Priority": None if is_proposal else _priority(entry, facts),
             "Scope": _scope(facts),
             f"In {OTHER[scene.tool]}": None if is_proposal else _in_other(scene, entry),
         }
@@ -100,8 +100,10 @@ def _out_of_scope(scene: Scene, ui: Ui, facts: Facts) -> tuple[str, str]:
     )
 
 
-def _priority(facts: Facts) -> str:
-    return f"{TIERS[facts.tier]}, changed {clock.age(facts.updated)} ago"
+def _priority(entry: Entry, facts: Facts) -> str:
+    # A page's file does not say who approved it.
+    tier = "not pinned" if entry.kind == "page" and not facts.pinned else TIERS[facts.tier]
+    return f"{tier}, changed {clock.age(facts.updated)} ago"
 
 
 def _scope(facts: Facts) -> str:

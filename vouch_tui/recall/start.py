@@ -131,7 +131,7 @@ class SessionStart(RecordsView[Entry]):
         elif row.reason != "superseded":
             verb = "pin" if row.reason == "budget" else "unarchive"
             alike = [r.ref for r in self.targets if isinstance(r, Entry) and r.reason == row.reason]
-            await self.stage_passing(verb, await self.facts_of(alike or [row.ref]))
+            await self.stage_passing(verb, await self.facts_of(alike or [row.ref]), advance=False)
         elif successor := await self.ui.work(reasons.successor, self.scene, row):
             self.set_query("")
             self.select(str(Ref("claim", successor)))

@@ -95,13 +95,23 @@ class Scenes:
         self.vantage = Vantage()
         self._session = session
         self._lock = threading.Lock()
+        self._turns = 0
         self._checked: int | None = None
         self._scenes: dict[Job, Scene] = {}
         self._timeline: tuple[int, Timeline] | None = None
 
+    def turn_to(self, vantage: Vantage) -> None:
+        """The caller then reloads the views through `ui.changed`, though no file has changed."""
+        self.vantage = vantage
+        self._turns += 1
+
+    @property
+    def _file_changes(self) -> int:
+        return self._session.changes - self._turns
+
     def scene(self, job: Job, progress: Progress) -> Scene:
         with self._lock:
-            kb, changes, vantage = self._session.base, self._session.changes, self.vantage
+            kb, changes, vantage = self._session.base, self._file_changes, self.vantage
             if changes != self._checked:
                 self._scenes.clear()
                 kb.refresh(*SEARCHED, "proposal", progress=progress)
@@ -111,7 +121,7 @@ class Scenes:
             return self._scenes[job]
 
     def timeline(self, progress: Progress) -> Timeline:
-        changes = self._session.changes
+        changes = self._file_changes
         if self._timeline is None or self._timeline[0] != changes:
             self._timeline = None
             self._timeline = (changes, Timeline(self._session.base, progress=progress))

@@ -100,7 +100,7 @@ class Recall(Workspace):
         return self.scenes.scene("recall", lambda *_: None)
 
     def _look_from(self, vantage: Vantage) -> None:
-        self.scenes.vantage = vantage
+        self.scenes.turn_to(vantage)
         self.ui.changed()
 
     async def _choose(self, title: str, *, offer_now: bool) -> Moment | str | None:

@@ -2,15 +2,16 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 from vouch_core import query as language
 from vouch_core.kb import search
 from vouch_core.kb.layout import Kind, Ref
 from vouch_core.query import Field, Sql, Table
 from vouch_core.recall.session import PENDING, Recall
-from vouch_core.recall.shelf import PRIORITY, REASON, RECALLED, TIER
+from vouch_core.recall.shelf import RECALLED, TIER
 
 INCLUDED = "included"
 # In the order of the list.
@@ -42,15 +43,8 @@ class Roster:
         position = {line.ref: at for at, line in enumerate(recall.digest.lines)}
         groups: dict[str, list[Entry]] = {reason: [] for reason in REASONS}
         for kind in RECALLED:
-            for record_id, reason, number in shelf.select(
-                f"SELECT id, {REASON[tool]}, number FROM shelf WHERE +kind = :kind"
-                f" ORDER BY {PRIORITY[tool]}",
-                kind=kind,
-            ):
-                reason = reason or (
-                    INCLUDED if (kind, record_id) in position else recall.cut_reason
-                )
-                groups[reason].append(Entry(kind, record_id, reason, number))
+            for entry in shelf.standings(tool, kind, partial(self._entries, kind, position)):
+                groups[entry.reason].append(entry)
         groups[INCLUDED].sort(key=lambda entry: position[entry.ref])
         if shelf.moment is None:
             waiting = shelf.select(f"SELECT id, number FROM shelf WHERE {PENDING} ORDER BY id DESC")
@@ -80,10 +74,7 @@ class Roster:
         """The entries that match a query as it is being typed, and a note for the person."""
         table, run = self._table, self.recall.shelf.run
         query = table.parse(text, typing=True)
-        [(numbers,)] = run(
-            lambda db: table.select(db, query, "json_group_array(records.rowid)", where=_LISTED)
-        )
-        found = set(json.loads(numbers))
+        found = set(run(lambda db: table.rowids(db, query)))
         entries = [entry for entry in self.entries if entry.number in found]
         if entries or query.notes:
             return entries, "; ".join(query.notes)
@@ -94,6 +85,13 @@ class Roster:
         """How many of its kind, itself included, would have to come in before it is recalled."""
         group = self._groups[entry.reason]
         return sum(other.kind == entry.kind for other in group[: group.index(entry) + 1])
+
+    def _entries(self, kind: Kind, included: Iterable[Ref], rows: Iterable[Any]) -> list[Entry]:
+        ids, cut = {ref.id for ref in included if ref.kind == kind}, self.recall.cut_reason
+        return [
+            Entry(kind, id, reason or (INCLUDED if id in ids else cut), number)
+            for id, reason, number in rows
+        ]
 
     def _with_reason(self, name: str) -> Sql:
         wanted = set(REASONS[1:]) if name == "any" else {name}

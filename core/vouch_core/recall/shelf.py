@@ -6,7 +6,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from vouch_core.kb.config import Viewer
 from vouch_core.kb.layout import RETIRED, Kind, Ref
@@ -14,6 +14,7 @@ from vouch_core.kb.layout import RETIRED, Kind, Ref
 if TYPE_CHECKING:
     from vouch_core.kb.store import KnowledgeBase
 
+T = TypeVar("T")
 Tool = Literal["vouch-tui", "vouch"]
 Run = Callable[[Callable[[sqlite3.Connection], Any]], Any]
 """Calls a function with the database."""
@@ -174,9 +175,18 @@ class Shelf:
         return Shelf(self.run, self.viewer, source, rows=json.dumps(list(rows)))
 
     def select(self, sql: str, **values: Any) -> list[Any]:
+        return self.read(list, sql, **values)
+
+    def read(self, take: Callable[[Iterable[Any]], T], sql: str, **values: Any) -> T:
+        """What `take` makes of the rows, which need not all be held at once."""
         query = f"WITH shelf AS NOT MATERIALIZED ({self._source}) {sql}"
-        rows: list[Any] = self.run(lambda db: db.execute(query, self._values | values).fetchall())
-        return rows
+        taken: T = self.run(lambda db: take(db.execute(query, self._values | values)))
+        return taken
+
+    def standings(self, tool: Tool, kind: Kind, take: Callable[[Iterable[Any]], T]) -> T:
+        """Give `take` the id, reason and number of every record of `kind`, by priority."""
+        sql = f"SELECT id, {REASON[tool]}, number FROM shelf WHERE kind = :kind"
+        return self.read(take, f"{sql} ORDER BY {PRIORITY[tool]}", kind=kind)
 
     def count(self, tool: Tool, kind: Kind, among: Iterable[str] | None = None) -> int:
         """How many records of `kind` are live, of all or of the ids `among`."""
