@@ -114,18 +114,6 @@ def bar(
     )
 
 
-def sparkline(values: Iterable[float | None], low: float = 0, high: float = 1) -> Text:
-    """One column for each value, scaled from `low` to `high`. An unknown value is a dot."""
-    drawn = Text()
-    for value in values:
-        if value is None or value != value:
-            drawn.append("·", "muted")
-        else:
-            height = min(max((value - low) / (high - low or 1), 0), 1)
-            drawn.append("▁▂▃▄▅▆▇█"[round(height * 7)], "accent")
-    return drawn
-
-
 def table(
     headers: Sequence[str], rows: Iterable[Sequence[Part]], right: Container[int | str] = ()
 ) -> Table:
@@ -192,21 +180,18 @@ def _flatten(body: Body) -> Iterator[RenderableType]:
         yield from _flatten(text(body))
     elif isinstance(body, str):
         for start, end in pairwise(_breaks(body)):
-            yield text(_piece(body[start:end], end < len(body)))
+            piece = visible(body[start:end])
+            yield Text(piece.removesuffix("\n") if end < len(body) else piece)
     elif isinstance(body, Text) and len(body) > _PIECE:
         pieces = body.divide(list(_breaks(body.plain))[1:-1])
-        for piece in pieces:
-            piece.remove_suffix("\n")
-            yield piece
+        for part in pieces:
+            part.remove_suffix("\n")
+            yield part
     elif is_renderable(body):
         yield body  # type: ignore[misc]
     elif isinstance(body, Iterable):
         for item in body:
             yield from _flatten(item)
-
-
-def _piece(piece: str, continues: bool) -> str:
-    return piece.removesuffix("\r\n").removesuffix("\n") if continues else piece
 
 
 def _breaks(plain: str) -> Iterator[int]:
