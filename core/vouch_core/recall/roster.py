@@ -105,5 +105,5 @@ class Roster:
         ]
         among = "NOT IN" if negated else "IN"
         return Sql(
-            f"+records.rowid {among} (SELECT value FROM json_each(?))", (json.dumps(numbers),)
+            f"records.rowid {among} (SELECT value FROM json_each(?))", (json.dumps(numbers),)
         )
