@@ -1,8 +1,11 @@
+import json
+import random
+
 import pytest
 
 from tests.knowledge.support import as_json, claim, codes, do, force
 from vouch_core.kb import timeline
-from vouch_core.kb.chain import chain_of
+from vouch_core.kb.chain import Links, chain_of, mend_chain
 
 
 def drawn(store, claim_id):
@@ -71,6 +74,25 @@ def test_each_broken_link_has_a_mend(store, cli, fields, code, status):
     assert code in codes(store)
     cli("chain", "a", "--mend")
     assert codes(store) == [] and claim(store, "a").status == status
+
+
+def test_any_tangle_is_drawn_and_mended(store):
+    rng, names = random.Random(0), "abcde"
+    for _ in range(12):
+        for name in names:
+            fields = {
+                "status": rng.choice(["working", "superseded", "superseded", "archived"]),
+                "superseded_by": rng.choice([None, "gone", *names]),
+                "supersedes": rng.sample([*names, "gone"], rng.randrange(3)),
+                "contradicts": rng.sample([*names, "gone"], rng.randrange(2)),
+            }
+            record = {"id": name, "text": name, "evidence": [store.source], **fields}
+            (store.root / f"claims/{name}.yaml").write_text(json.dumps(record))
+        rows = drawn(store, "a")
+        assert len({row.index(" " + row.split()[-1]) for row in rows}) == 1
+        for name in names:
+            mend_chain(store.kb, name)
+        assert Links(store.kb).flaws() == []
 
 
 def test_a_link_to_an_unreadable_claim_is_never_dropped(store, cli):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.knowledge.support import as_json, claim, codes, commit, do, force
 from vouch_core import Decision
-from vouch_core.kb import health
+from vouch_core.kb import health, logcheck
 from vouch_core.storage import audit
 
 
@@ -103,6 +103,21 @@ def test_tampering_is_one_error_at_its_line(store, change, line):
     first, second, *rest = log.read_bytes().splitlines(keepends=True)
     log.write_bytes(b"".join([first, change(second), *rest]))
     assert errors(store) == [("audit_chain_broken", line)]
+
+
+def test_a_last_line_that_is_cut_anywhere_is_torn_and_one_that_is_spoilt_is_not(store):
+    do(store, "reject", store.propose_claim("a"), reason="café 🎉")
+    log = store.root / audit.LOG_NAME
+    whole, last = log.read_bytes(), log.read_bytes().splitlines()[-1]
+
+    def found(ending):
+        log.write_bytes(whole + ending)
+        return [finding.code for finding in logcheck.verify(store.kb).findings]
+
+    for size in [*range(1, 130, 3), *range(len(last) - 8, len(last))]:
+        assert found(last[:size]) == ["audit_torn"], last[:size]
+    for spoilt in (last[:-1] + b",}", last + b"x", last.replace(b'ible":', b"ible:")):
+        assert found(spoilt) == ["audit_chain_broken"]
 
 
 def test_old_unhashed_events_line_endings_and_a_torn_line_are_not_tampering(store):

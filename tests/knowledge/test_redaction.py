@@ -66,7 +66,7 @@ def test_redact_clears_every_current_file_and_names_the_rest(store, cli, vouch, 
     assert store.kb.get(Page, page).body == f"See [[{redacted.id}]]."
     for cited in (*redacted.evidence, *claim(store, innocent).evidence):
         assert open_citation(store.kb, cited).receipt == "verified"
-    assert set(codes(store)) <= {"source_drift"}
+    assert codes(store) == []
     assert vouch("fsck").stdout == "clean\n"
     vouch("doctor")
     assert innocent in vouch("search", "afterwards").stdout
@@ -87,6 +87,20 @@ def test_two_claims_with_one_secret_are_redacted_in_one_batch(store):
     store.kb.apply([Step("redact", one, seen=claim(store, one).digest) for one in ids])
     assert [claim(store, one).status for one in ids] == ["redacted"] * 2
     assert holders(store) == set()
+
+
+def test_a_key_of_many_lines_is_cleared_from_pages_proposals_and_a_crlf_source(store):
+    lines = ["MIIEvQ7dK2" * 6, "Zx81LpQw0r" * 6]
+    key = "\n".join(["-----BEGIN PRIVATE" + " KEY-----", *lines, "-----END PRIVATE KEY-----"])
+    with writing(store.kb) as draft:
+        source = add_source(draft, key.replace("\n", "\r\n").encode(), "key.pem").id
+    filed = store.propose_claim(f"Sign with\n{key}", evidence=[source])
+    leaked = store.approve(filed, allow_secret=True)
+    page = store.approve(store.propose("page", title="Keys", body=key), allow_secret=True)
+    store.propose_claim(f"Also\n{key}")
+    do(store, "redact", leaked)
+    assert holders(store, lines[0][:20]) == holders(store, lines[1][:20]) == set()
+    assert MASK in store.kb.get(Page, page).body and len(store.kb.pending()) == 1
 
 
 def test_a_password_that_is_also_a_word_is_cleared_only_as_a_password(store):

@@ -21,6 +21,25 @@ def test_retired_claims_are_marked_and_rank_below_live_ones(store, cli):
     assert "Did you mean: share" in cli("search", "shrae").stderr
 
 
+def test_a_question_falls_back_to_some_of_its_words_but_an_explicit_query_does_not(store):
+    found = store.claim("Merges need a changelog entry")
+    results = search.search(store.kb, "what does merging need")
+    assert results.hits[0].id == found and "some" in results.notes[0]
+    assert (
+        ids(store, "merging AND unicorns") == ids(store, "merging unicorns type:observation") == []
+    )
+
+
+def test_a_pasted_id_finds_its_record(store):
+    store.claim("Run the checks", id="merge-bar")
+    store.claim("The merge bar is high")
+    assert sorted(ids(store, "merge-bar")) == ["merge-bar", "the-merge-bar-is-high"]
+    store.kb.refresh("source")
+    assert search.lookup(store.kb, store.source[:8], 5) == [
+        ("source", store.source, "CONTRIBUTING.md")
+    ]
+
+
 def test_json_has_vouchs_shape(store, cli, vouch):
     store.claim("Pools leak")
     ours, theirs = (as_json(run("search", "pools", "--json")) for run in (cli, vouch))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from rich.text import Text
 
 from vouch_core.kb import timeline
-from vouch_core.kb.chain import Entry, chain_of
+from vouch_core.kb.chain import Entry, chain_of, first_to_mend
+from vouch_core.kb.findings import Finding
 from vouch_core.kb.layout import Ref
 from vouch_core.kb.records import Claim
 from vouch_core.query import Field, ListIndex
@@ -42,6 +43,7 @@ class ChainView(Lifecycle[Row]):
         super().__init__(workspace)
         self._claim_id = claim_id
         self._index: ListIndex[Row] = ListIndex([], str)
+        self._flaws: list[Finding] = []
         self._read_at = -1
         self.place.wanted = claim_id
 
@@ -52,10 +54,11 @@ class ChainView(Lifecycle[Row]):
             drawn = zip(entries, timeline.draw(entries), strict=True)
             rows = [Row(entry, lanes.node) for entry, lanes in drawn]
             self._index = ListIndex(rows, lambda row: row.entry.text, _FIELDS)
+            self._flaws = [flaw for entry in entries for flaw in entry.flaws]
             self._read_at = changes
         parsed = self._index.parse(query, typing=True)
         found = self._index.filter(parsed)
-        flaws = sum(len(row.entry.flaws) for row in self._index.rows)
+        flaws = len(self._flaws)
         note = parts.query_note(parsed, None if found else self._index.did_you_mean(parsed))
         return Listing(found, note=note or (f"broken: {plural(flaws, 'fault')}" if flaws else ""))
 
@@ -121,9 +124,14 @@ class ChainView(Lifecycle[Row]):
         await self.ui.follow(Link("claim", row.entry.id))
 
     def nothing_broken(self) -> str | None:
-        return None if any(row.entry.flaws for row in self.targets) else "nothing is broken here"
+        return None if self._flaws else "nothing is broken here"
 
-    @action("mend", "mend", "Stage a repair of its links.", why_not=nothing_broken, writes=True)
+    @action("mend", "mend", "Stage a repair of the chain.", why_not=nothing_broken, writes=True)
     async def mend(self) -> None:
-        flaws = [flaw for row in self.targets for flaw in row.entry.flaws if flaw.mends]
-        await self.mend_findings(flaws if self.marked else flaws[:1])
+        """The chosen rows' faults if they can be mended now, or else the chain's next one."""
+        ready, chosen = first_to_mend(self._flaws), set(map(self.ref, self.targets))
+        own = [flaw for flaw in ready if flaw.ref in chosen]
+        flaws = own if self.marked and own else (own or ready)[:1]
+        if len(flaws) == 1 and flaws[0].ref:
+            self.select(flaws[0].ref.id)
+        await self.mend_findings(flaws)

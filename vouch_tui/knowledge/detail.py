@@ -7,7 +7,7 @@ from contextlib import suppress
 from vouch_core import clock
 from vouch_core.diff import spelled
 from vouch_core.errors import VouchError
-from vouch_core.kb import search, sourcecheck, trail
+from vouch_core.kb import search, sourcecheck
 from vouch_core.kb.citations import read_source
 from vouch_core.kb.layout import NODE_KINDS, RETIRED, Ref
 from vouch_core.kb.records import Claim, Entity, Evidence, Page, Proposal, Record, Relation, Source
@@ -204,7 +204,7 @@ class RecordDetail:
 
     def _trail(self) -> Iterator[Body]:
         # Filing and deciding are logged under the proposal's id.
-        events = trail.about(self._kb.root, [self._record.id, *(d.id for d in self._made_by[-3:])])
+        events = self._library.log.about([self._record.id, *(d.id for d in self._made_by[-3:])])
         if events:
             yield draw.heading("Audit trail", f"the last {_MOST}" * (len(events) > _MOST))
             yield list(map(parts.event_line, events[-_MOST:]))

@@ -62,11 +62,15 @@ class Health(Lifecycle[Finding]):
             self._due = False
             self.ui.job("Checking", self._check, self._show_findings)
 
-    def _check(self, progress: Progress) -> list[Finding]:
-        return health.doctor(self.kb, progress=lambda _, done, total: progress(done, total))
+    def _check(self, progress: Progress) -> ListIndex[Finding]:
+        findings = health.doctor(self.kb, progress=lambda _, done, total: progress(done, total))
+        self.library.read_around(progress)
+        index = ListIndex(findings, lambda finding: f"{finding.code} {finding.message}", _FIELDS)
+        index.prepare()
+        return index
 
-    def _show_findings(self, findings: list[Finding]) -> None:
-        self._index = ListIndex(findings, lambda f: f"{f.code} {f.message}", _FIELDS)
+    def _show_findings(self, index: ListIndex[Finding]) -> None:
+        self._index = index
         self._checked = True
         self.reload()
 
@@ -92,10 +96,8 @@ class Health(Lifecycle[Finding]):
     def _body(self, row: Finding, width: int) -> Iterator[Body]:
         yield draw.notice(parts.LEVELS[row.severity], row.message)
         yield parts.staged_line(self.step_for(row), self.ui.key("undo"))
-        ways = (
-            "rebuilds it" if row.code in _OF_INDEX else " / ".join(m.label for m in row.mends[:3])
-        )
-        yield ["", (f"{self.ui.key('mend')}: {ways}", "muted")] if ways else None
+        ways = ["Rebuild it"] if row.code in _OF_INDEX else [mend.label for mend in row.mends[:5]]
+        yield ["", draw.fields({f"{self.ui.key('mend')} offers": ways})] if ways else None
         if row.line:
             yield ["", draw.link("event", str(row.line), f"Line {row.line:,} of the audit log")]
         try:
@@ -122,6 +124,16 @@ class Health(Lifecycle[Finding]):
             await self.ui.follow(Link("event", str(row.line)))
         else:
             await super().open(row)
+
+    @action(
+        "history",
+        "chain",
+        "Draw the claim's supersede chain.",
+        why_not=Lifecycle.no_claim,
+        footer=False,
+    )
+    def chain(self) -> None:
+        self.ui.push(ChainView(self.workspace, self.cursor.id))
 
     def no_mend(self) -> str | None:
         mendable = any(row.mends or row.code in _OF_INDEX for row in self.targets)

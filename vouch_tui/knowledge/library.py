@@ -57,10 +57,11 @@ class Library:
         return due
 
     def read_around(self, progress: Callable[[int, int], None]) -> None:
-        """Read what details need and lists do not: the other records, and git."""
+        """Read what details need and lists do not: the other records, git and the log."""
         try:
             self.check(*_RELATED, progress=lambda _, done, total: progress(done, total))
             self.ledger.refresh()
+            self.log.refresh(progress)
         except BaseException:
             self._read_around = -1
             raise

@@ -39,7 +39,7 @@ class Records(KnowledgeView[str]):
             progress=lambda _, done, total: self.ui.report("Reading", done, total),
         )
         catalogue = library.catalogue(self.kind, self.sort)
-        parsed = search.TABLE.parse(query, typing=True)
+        parsed = search.or_id(kb, search.TABLE.parse(query, typing=True), [self.kind])
         rows = catalogue.select(parsed)
         meant = None if rows else search.did_you_mean(kb, parsed, search.of_kinds([self.kind]))
         self._parsed, self._lines = parsed, {}

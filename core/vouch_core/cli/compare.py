@@ -9,12 +9,11 @@ import click
 from vouch_core import diff as diffs
 from vouch_core.cli.common import TRUST, json_option, report_problems
 from vouch_core.cli.output import note, say, say_json
-from vouch_core.errors import NotFound, Refused
+from vouch_core.errors import NotFound
 from vouch_core.kb import timeline
-from vouch_core.kb.chain import Entry, chain_of
+from vouch_core.kb.chain import Entry, chain_of, mend_chain
 from vouch_core.kb.layout import Ref
 from vouch_core.kb.store import KnowledgeBase
-from vouch_core.staging import Step
 from vouch_core.text import one_line
 
 
@@ -120,11 +119,10 @@ def chain(claim_id: str, mend: bool, keep: str | None, as_json: bool) -> None:
         raise click.UsageError("--keep goes with --mend")
     kb = KnowledgeBase.open()
     claim_id = kb.resolve(claim_id, "claim").id
+    for repair in mend_chain(kb, claim_id, keep and kb.resolve(keep, "claim").id) if mend else ():
+        note(repair)
     entries = chain_of(kb, claim_id)
     report_problems(kb, "claim")
-    if mend:
-        _mend(kb, entries, keep and kb.resolve(keep, "claim").id)
-        entries = chain_of(kb, claim_id)
     flaws = [flaw for entry in entries for flaw in entry.flaws]
     if as_json:
         live = [entry.id for entry in entries if entry.live]
@@ -134,18 +132,6 @@ def chain(claim_id: str, mend: bool, keep: str | None, as_json: bool) -> None:
     say("\n".join(line.rstrip() for line in _drawn(entries)))
     if any(flaw.mends for flaw in flaws):
         note(f"The chain is broken; `vouch-tui chain {claim_id} --mend` repairs it.")
-
-
-def _mend(kb: KnowledgeBase, entries: list[Entry], keep: str | None) -> None:
-    from vouch_core.kb.chain import mends_for
-
-    mends = mends_for(entries, keep)
-    if keep and not any(mend.favours(keep) for mend in mends):
-        raise Refused(f"no repair of this chain is a choice of {keep}; leave out --keep")
-    digests = {entry.id: entry.digest for entry in entries}
-    plan = kb.apply([Step(m.verb, m.ref.id, m.args, digests[m.ref.id]) for m in mends])
-    for outcome in plan.outcomes:
-        note(outcome.effect.summary if outcome.effect else "")
 
 
 def _when(entry: Entry) -> datetime | None:

@@ -31,7 +31,7 @@ def search(
     """Search claims, pages and entities. Retired ones are marked and come last.
 
     \b
-    pool leak            both words, in any form ("leaks", "leaking")
+    pool leak            both words (failing that, either), in any form ("leaks", "leaking")
     "make check" conn*   a phrase, and a prefix
     go OR rust NOT cgo   also AND, -word and brackets
     tag:ci by:claude-code status:contested is:unseen kind:decision
@@ -46,11 +46,11 @@ def search(
     if found.kinds:
         report_problems(kb, *found.kinds)
     for remark in found.notes:
-        note(f"Warning: {remark}")
+        note(f"Note: {remark}")
     if as_json:
         say_json(TRUST | searching.as_json(found, viewer))
         return
     for hit in found.hits:
         say(f"{hit.kind}/{hit.id}\t{f'[{hit.status}] ' * hit.retired}{one_line(hit.snippet)}")
     if found.did_you_mean:
-        note(f"Nothing matches. Did you mean: {found.did_you_mean}")
+        note(f"Did you mean: {found.did_you_mean}")

@@ -1,5 +1,7 @@
 """The records of one kind as a list that a filter narrows at every key press."""
 
+from itertools import compress
+
 from vouch_core.kb import search
 from vouch_core.kb.layout import Kind
 from vouch_core.kb.store import KnowledgeBase
@@ -18,13 +20,14 @@ class Catalogue:
         sql = f"SELECT rowid, id FROM records WHERE +kind = ? ORDER BY {sorting}"
         rows = kb.select(sql, (kind,), kinds=())
         self.ids: list[str] = [found for _, found in rows]
-        self._positions = {rowid: position for position, (rowid, _) in enumerate(rows)}
+        self._rowids = [rowid for rowid, _ in rows]
+        self._span = min(self._rowids, default=0), max(self._rowids, default=0)
 
     def select(self, query: Query) -> list[str]:
         if query.tree is None:
             return self.ids
-        rowids = self._kb.index.query(lambda db: search.TABLE.rowids(db, query))
-        if self.order == "relevance" and query.words and len(rowids) <= MAX_RANKED:
+        hits = set(self._kb.index.query(lambda db: search.TABLE.rowids(db, query, *self._span)))
+        found = list(compress(self.ids, map(hits.__contains__, self._rowids)))
+        if self.order == "relevance" and query.words and 1 < len(found) <= MAX_RANKED:
             return search.ranked(self._kb, self._kind, query)
-        positions = self._positions
-        return [self.ids[at] for at in sorted([positions[r] for r in rowids if r in positions])]
+        return found

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from vouch_core import clock
-from vouch_core.errors import NotFound
+from vouch_core.errors import NotFound, Refused
 from vouch_core.kb import trail
 from vouch_core.kb.findings import Finding, Mend, Severity
 from vouch_core.kb.layout import RETIRED, Ref
@@ -209,12 +209,32 @@ def chain_of(kb: KnowledgeBase, claim_id: str, *, check: bool = True) -> list[En
     return entries
 
 
-def mends_for(entries: Iterable[Entry], keep: str | None = None) -> list[Mend]:
-    """One repair for each broken claim: the safest, or the one that favours the claim `keep`."""
-    flaws = [flaw for entry in entries for flaw in entry.flaws if flaw.mends]
-    chosen: dict[Ref, Mend] = {}
-    # No link can be completed while it is part of a cycle.
-    for flaw in sorted(flaws, key=lambda flaw: flaw.code != "supersede_cycle"):
-        mend = next((one for one in flaw.mends if keep and one.favours(keep)), flaw.mends[0])
-        chosen.setdefault(mend.ref, mend)
-    return list(chosen.values())
+def first_to_mend(flaws: Iterable[Finding]) -> list[Finding]:
+    """The flaws that can be mended now: no link can be completed while it is part of a cycle."""
+    mendable = [flaw for flaw in flaws if flaw.mends]
+    return [flaw for flaw in mendable if flaw.code == "supersede_cycle"][:1] or mendable
+
+
+def mend_chain(kb: KnowledgeBase, claim_id: str, keep: str | None = None) -> list[str]:
+    """Repair a chain in the safest way, or in favour of the claim `keep`, and say what was done."""
+    from vouch_core.staging import Step
+
+    kb.refresh("claim")
+    links = Links(kb)
+    members, done = links.connected(claim_id), []
+    flaws = links.flaws(members)
+    if keep and not any(way.favours(keep) for flaw in flaws for way in flaw.mends):
+        raise Refused(f"no repair of this chain is a choice of {keep}; leave out --keep")
+    # One repair can uncover another, as when two cycles share a claim.
+    while ready := first_to_mend(flaws):
+        steps: dict[str, Step] = {}
+        for flaw in ready:
+            way = next((way for way in flaw.mends if keep and way.favours(keep)), flaw.mends[0])
+            steps.setdefault(way.ref.id, Step(way.verb, way.ref.id, way.args))
+        plan = kb.apply(list(steps.values()))
+        if not plan.changed:
+            break
+        done += [outcome.effect.summary for outcome in plan.outcomes if outcome.effect]
+        kb.refresh("claim")
+        flaws = Links(kb).flaws(members)
+    return done

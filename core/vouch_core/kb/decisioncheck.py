@@ -74,9 +74,13 @@ def _unaccounted(kb: KnowledgeBase, log: LogReport) -> Iterator[Finding]:
         " FROM records AS p WHERE kind = 'decision'"
     )
     deleted: set[str] | None = None
-    for found, kind, subject, gone in kb.index.cache.db.execute(sql):
+    unlogged = log.filed - log.decisions.keys()
+    rows = kb.index.query(
+        lambda db: [row for row in db.execute(sql) if row[3] or row[0] in unlogged]
+    )
+    for found, kind, subject, gone in rows:
         ref = Ref("decision", found)
-        if found in log.filed and found not in log.decisions:
+        if found in unlogged:
             says = f"proposal {found} is decided, but the audit log has no event for that"
             yield Finding("error", "decision_not_logged", says, ref)
         if gone and subject and not kb.exists(kind, subject):

@@ -1,8 +1,10 @@
 """The whole audit log as a list that can be filtered. Only what was appended is read again."""
 
+import json
+import os
 import sqlite3
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TypeVar
 
 from vouch_core import clock
@@ -12,7 +14,7 @@ from vouch_core.kb.store import KnowledgeBase
 from vouch_core.query import TOKENIZER, Completion, Field, Query, Table, indexable
 from vouch_core.storage import audit
 from vouch_core.storage.cache import Cache
-from vouch_core.storage.files import MIB
+from vouch_core.storage.files import inside
 
 T = TypeVar("T")
 
@@ -30,16 +32,16 @@ TABLE = Table(
 # An event's rowid is its line.
 _SCHEMA = f"""
 CREATE TABLE events(start INTEGER, size INTEGER, event TEXT, actor TEXT, at REAL);
+CREATE TABLE objects(name INTEGER, line INTEGER, PRIMARY KEY(name, line)) WITHOUT ROWID;
 CREATE TABLE progress(size INTEGER, lines INTEGER, checksum INTEGER);
 CREATE VIRTUAL TABLE words USING fts5(text, tokenize='{TOKENIZER}')
 """
-_CHUNK = MIB
 
 
 class EventLog:
     def __init__(self, kb: KnowledgeBase) -> None:
         self._root = kb.root
-        self._cache = Cache(kb.root, "events-1", _SCHEMA)
+        self._cache = Cache(kb.root, "events-2", _SCHEMA)
 
     def refresh(self, progress: Callable[[int, int], object] = lambda done, total: None) -> None:
         def update(db: sqlite3.Connection, changed: list[str], removed: list[str]) -> None:
@@ -60,8 +62,17 @@ class EventLog:
     def raw(self, line: int) -> bytes:
         sql = "SELECT start, size FROM events WHERE rowid = ?"
         start, size = self._query(lambda db: db.execute(sql, (line,)).fetchone()) or (0, 0)
-        with trail.mapped(self._root) as data:
-            return data[start : start + size]
+        if not size:
+            return b""
+        with inside(self._root, audit.LOG_NAME).open("rb", buffering=0) as file:
+            return os.pread(file.fileno(), size, start)
+
+    def about(self, ids: Collection[str]) -> list[trail.Event]:
+        """`trail.about`, as of the last refresh and without reading the whole log."""
+        sql = "SELECT DISTINCT line FROM objects WHERE name IN (SELECT value FROM json_each(?))"
+        names = json.dumps(list(map(_name, ids)))
+        rows = self._query(lambda db: db.execute(f"{sql} ORDER BY line", (names,)).fetchall())
+        return trail.naming((self.event(line) for (line,) in rows), ids)
 
     def event(self, line: int) -> trail.Event:
         return _event(self.raw(line))
@@ -78,26 +89,32 @@ class EventLog:
 
     def _catch_up(self, db: sqlite3.Connection, progress: Callable[[int, int], object]) -> None:
         offset, line, checksum = db.execute("SELECT * FROM progress").fetchone() or (0, 0, 0)
-        with trail.mapped(self._root) as data:
-            found = 0
-            for start in range(0, min(offset, len(data)), _CHUNK):
-                found = zlib.crc32(data[start : min(start + _CHUNK, offset)], found)
-            if found != checksum or offset > len(data):
-                offset = line = checksum = 0
-            for table in ("events", "words"):
-                db.execute(f"DELETE FROM {table} WHERE rowid > ?", (line,))
-            while offset < len(data):
-                progress(offset, len(data))
-                chunk = data[offset : data.find(b"\n", offset + _CHUNK) + 1 or len(data)]
-                _insert(db, chunk, offset, line)
-                # A last line with no end may still grow, so it is read again next time.
-                whole = chunk[: chunk.rfind(b"\n") + 1]
-                offset, line = offset + len(whole), line + whole.count(b"\n")
-                checksum = zlib.crc32(whole, checksum)
-                if whole != chunk:
-                    break
+        found = read = 0
+        for chunk in trail.chunks(self._root):
+            if read >= offset:
+                break
+            found, read = zlib.crc32(chunk[: offset - read], found), read + len(chunk)
+        if found != checksum or read < offset:
+            offset = line = checksum = 0
+            db.execute("DELETE FROM objects")
+        for table in ("events", "words"):
+            db.execute(f"DELETE FROM {table} WHERE rowid > ?", (line,))
+        for chunk in trail.chunks(self._root, offset):
+            progress(offset, (self._root / audit.LOG_NAME).stat().st_size)
+            _insert(db, chunk, offset, line)
+            # A last line with no end may still grow, so it is read again next time.
+            whole = chunk[: chunk.rfind(b"\n") + 1]
+            offset, line = offset + len(whole), line + whole.count(b"\n")
+            checksum = zlib.crc32(whole, checksum)
+            if whole != chunk:
+                break
         db.execute("DELETE FROM progress")
         db.execute("INSERT INTO progress VALUES (?, ?, ?)", (offset, line, checksum))
+
+
+def _name(record_id: str) -> int:
+    """Two ids may share a name, so each event that one leads to is checked."""
+    return zlib.crc32(record_id.encode(errors="replace"))
 
 
 def _event(raw: bytes) -> trail.Event:
@@ -106,12 +123,13 @@ def _event(raw: bytes) -> trail.Event:
 
 
 def _insert(db: sqlite3.Connection, chunk: bytes, offset: int, lines_before: int) -> None:
-    events, words = [], []
+    events, words, objects = [], [], []
     for line, raw in enumerate(chunk.split(b"\n"), lines_before + 1):
         if raw.strip():
             event = _event(raw)
             at = clock.parse(event.at).timestamp() if event.at else None
             name, actor = (text.encode(errors="replace").decode() for text in event[:2])
+            objects += [(_name(one), line) for one in event.objects]
             events.append((line, offset, len(raw), name, actor, at))
             words.append(
                 (line, indexable(" ".join([name, actor, *event.objects, event.reason or ""])))
@@ -120,4 +138,5 @@ def _insert(db: sqlite3.Connection, chunk: bytes, offset: int, lines_before: int
     db.executemany(
         "INSERT INTO events(rowid, start, size, event, actor, at) VALUES (?, ?, ?, ?, ?, ?)", events
     )
+    db.executemany("INSERT OR IGNORE INTO objects VALUES (?, ?)", objects)
     db.executemany("INSERT INTO words(rowid, text) VALUES (?, ?)", words)

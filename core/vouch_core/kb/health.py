@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vouch_core.errors import BadFile, Refused
 from vouch_core.kb import search
@@ -76,9 +76,11 @@ def doctor(
     from vouch_core.kb import decisioncheck, logcheck, sourcecheck
 
     kb.refresh(progress=progress)
+    # Each of these two holds much in memory, so the first ends before the second starts.
+    of_index = list(_of_state_db(kb))
     log, config = logcheck.verify(kb), list(_of_config(kb))
-    checks: list[Iterable[Finding]] = [_of_records(kb, KINDS, stale_days), config, log.findings]
-    checks += [decisioncheck.check(kb, log), _of_state_db(kb)]
+    checks: list[Iterable[Finding]] = [_of_records(kb, KINDS, stale_days), config, of_index]
+    checks += [log.findings, decisioncheck.check(kb, log)]
     if all(finding.code != "invalid_config" for finding in config):
         checks.append(sourcecheck.check(kb))
     return _ranked(finding for check in checks for finding in check)
@@ -188,10 +190,11 @@ def _behind(kb: KnowledgeBase, db: sqlite3.Connection, kind: Kind) -> set[Ref]:
         for name in columns[1:]
     )
     sql = f"SELECT id, {fields} FROM records JOIN documents USING (rowid) WHERE kind = ?"
-    ours = kb.index.cache.db.execute(sql, (kind,))
-    theirs = db.execute(f"SELECT {', '.join(columns)} FROM {table}")
-    wanted, found = (
-        {(row[0], hash(tuple(str(value or "").strip() for value in row))) for row in rows}
-        for rows in (ours, theirs)
-    )
-    return {Ref(kind, str(record_id)) for record_id, _ in wanted ^ found}
+
+    def hashed(rows: Iterable[Any]) -> Iterator[tuple[str, int]]:
+        return ((row[0], hash(tuple(str(cell or "").strip() for cell in row))) for row in rows)
+
+    wanted = kb.index.query(lambda ours: dict(hashed(ours.execute(sql, (kind,)))))
+    found = hashed(db.execute(f"SELECT {', '.join(columns)} FROM {table}"))
+    wrong = [record_id for record_id, row in found if wanted.pop(record_id, None) != row]
+    return {Ref(kind, str(record_id)) for record_id in (*wrong, *wanted)}

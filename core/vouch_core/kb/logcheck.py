@@ -5,6 +5,7 @@ name the same one, so the rule is that every event names some earlier event.
 """
 
 import hashlib
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -129,14 +130,33 @@ def _unreadable(number: int, raw: bytes) -> Finding:
     if raw.startswith(_CONFLICT):
         mend = "delete the markers, keep both sides, and run `vouch-tui init`"
         return _broken(number, f"is a git conflict marker; {mend}")
-    if raw.startswith(b"{") and b'"reversible":true}' not in raw and not raw.endswith(b"false}"):
+    if _is_cut_short(raw):
         says = f"line {number} of the audit log is cut short, as by a crash while it was written"
         return Finding("warning", "audit_torn", says, line=number)
     return _broken(number, "is not an event")
 
 
+def _is_cut_short(raw: bytes) -> bool:
+    """Whether all that is wrong with the line is that it ends too soon."""
+    try:
+        json.loads(raw.decode("ascii"))
+    except json.JSONDecodeError as error:
+        rest = error.doc[error.pos :]
+        in_word = any(word.startswith(rest) for word in ("true", "false", "null"))
+        in_text = error.msg.startswith("Unterminated") or re.fullmatch(r"\\?u[0-9a-f]{0,4}", rest)
+        return raw.startswith(b"{") and (in_word or bool(in_text and not rest.endswith("}")))
+    except (ValueError, RecursionError):
+        pass
+    return False
+
+
 def _lost(kb: KnowledgeBase, known: dict[str, int], merged: bool) -> Iterator[Finding]:
+    gone: dict[int, list[str]] = defaultdict(list)
     for number, raw in history.lines_gone_from_log(kb, merged=merged):
-        if (line := _read(raw.strip())) and line.stated == line.actual and line.stated not in known:
-            known[line.stated or ""] = number
-            yield _broken(number, f"should hold a committed event that is gone: {line.name}")
+        line = _read(raw.strip())
+        if line and line.stated and line.stated == line.actual and line.stated not in known:
+            known[line.stated] = number
+            gone[number].append(line.name)
+    for number, names in gone.items():
+        lost = f"{plural(len(names), 'committed event')}, starting with {names[0]}"
+        yield _broken(number, f"has lost {lost}; restore that from git")

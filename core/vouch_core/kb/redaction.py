@@ -277,7 +277,8 @@ class _Sweep:
         """Capture buffers, unreadable records, comments: whatever else lies in the store."""
         draft, root = self.draft, self.draft.kb.root
         ours = {audit.LOG_NAME, *_STATE_DB}
-        for folder, _, names in os.walk(root):
+        for folder, subfolders, names in os.walk(root):
+            subfolders[:] = [name for name in subfolders if name != ".git"]
             for name in names:
                 path = f"{folder}/{name}"
                 relative = path[len(str(root)) + 1 :]

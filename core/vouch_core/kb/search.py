@@ -1,6 +1,7 @@
 """The query language over a knowledge base's index."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from vouch_core.kb.config import Viewer
 from vouch_core.kb.layout import KINDS, RETIRED, Kind, Ref
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.query import Field, Query, Sql, Table
+from vouch_core.query.tree import Filter, Group, Words
 
 SEARCHED: tuple[Kind, ...] = ("claim", "page", "entity")
 STALE_DAYS = 180
@@ -66,7 +68,8 @@ def _in_session(session: str) -> Sql:
     """A record belongs to the session of the proposal that made it."""
     own = language.condition(Field("session"), session + "*")
     made = f"SELECT type, subject FROM records WHERE status = 'approved' AND {own.text}"
-    return Sql(f"({own.text} OR (kind, id) IN ({made}))", own.params * 2)
+    written = f"SELECT rowid FROM records WHERE (kind, id) IN ({made})"
+    return Sql(f"({own.text} OR records.rowid IN ({written}))", own.params * 2)
 
 
 FIELDS = (
@@ -159,17 +162,39 @@ def search(
         return Results([], (), query.notes)
     where = language.joined("AND", [of_kinds(kinds), _seen_by(viewer or kb.viewer())])
     kb.refresh(*kinds, *also_reads(text))
+    query = or_id(kb, query, kinds)
     columns = "records.rowid, kind, id, status, records.title, coalesce(relevance, 0)"
     order = ORDERS["relevance"]
-    rows = kb.index.query(
-        lambda db: TABLE.select(db, query, columns, where=where, order=order, limit=limit)
-    )
-    hits = [
-        Hit(kind, found, status, _snippet(kb, query, rowid, kind, title), score)
-        for rowid, kind, found, status, title, score in rows
-    ]
-    meant = None if hits or not limit else did_you_mean(kb, query, where)
-    return Results(hits, kinds, query.notes, meant)
+
+    def best(wanted: Query) -> list[Hit]:
+        rows = kb.index.query(
+            lambda db: TABLE.select(db, wanted, columns, where=where, order=order, limit=limit)
+        )
+        return [
+            Hit(kind, found, status, _snippet(kb, wanted, rowid, kind, title), score)
+            for rowid, kind, found, status, title, score in rows
+        ]
+
+    if (hits := best(query)) or not limit:
+        return Results(hits, kinds, query.notes)
+    # vouch asks for any of the words, and agents send it whole questions.
+    hits = best(loose) if (loose := query.loosened()) else []
+    notes = ("nothing has all of those words; these have some",) if hits else ()
+    return Results(hits, kinds, query.notes + notes, did_you_mean(kb, query, where))
+
+
+def or_id(kb: KnowledgeBase, query: Query, kinds: Sequence[Kind]) -> Query:
+    """A query that is just the start of an id also finds that record, whatever it says."""
+    typed = query.text.strip()
+    if not isinstance(query.tree, Words) or not re.fullmatch(r"[\w.]+-[\w.-]*|[0-9a-f]{7,}", typed):
+        return query
+    among = ", ".join("?" * len(kinds))
+    named = f"SELECT rowid FROM records WHERE kind IN ({among}) AND id >= ? AND id < ?"
+    params = (*kinds, typed, typed + "\U0010ffff")
+    if not kb.select(f"{named} LIMIT 1", params, kinds=()):
+        return query
+    by_id = Filter(Field("id"), typed, Sql(f"records.rowid IN ({named})", params))
+    return query._replace(tree=Group("OR", (query.tree, by_id)))
 
 
 def as_json(results: Results, viewer: Viewer) -> dict[str, Any]:
@@ -247,17 +272,14 @@ def find_claims(kb: KnowledgeBase, text: str, *, like: str = "") -> list[tuple[s
 
 def lookup(kb: KnowledgeBase, text: str, limit: int) -> list[tuple[Kind, str, str]]:
     """Kind, id and title of what half-typed `text` could mean, as of the last refresh."""
-    query, where = TABLE.parse(text, typing=True), of_kinds((*SEARCHED, "source"))
+    kinds: tuple[Kind, ...] = (*SEARCHED, "source")
+    query, where = or_id(kb, TABLE.parse(text, typing=True), kinds), of_kinds(kinds)
     if query.tree is None:
         return []
-    columns = "kind, id, records.title"
-    by_id = f"SELECT {columns} FROM records WHERE kind IN {SEARCHED} AND id >= ? AND id < ? LIMIT ?"
-    named = kb.select(by_id, (text, text + "\U0010ffff", limit), kinds=()) if "-" in text else []
-    order = ORDERS["relevance"]
-    found = kb.index.query(
+    columns, order = "kind, id, records.title", ORDERS["relevance"]
+    return kb.index.query(
         lambda db: TABLE.select(db, query, columns, where=where, order=order, limit=limit)
     )
-    return list(dict.fromkeys(named + found))[:limit]
 
 
 def complete(kb: KnowledgeBase, kind: Kind, text: str) -> "list[language.Completion]":

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+from vouch_core import secrets
 from vouch_core.errors import BadFile, Refused
 from vouch_core.kb import search
 from vouch_core.kb.citations import content_file
@@ -76,7 +77,9 @@ def _contents(kb: KnowledgeBase, source: Source) -> tuple[bytes, bytes]:
     if kept is None or path is None:
         raise Refused(f"{source.headline} has no file here to compare it with")
     now = read_bytes(path, MAX_COMPARED_BYTES) if os.path.lexists(path) else b""
-    return read_bytes(kept, MAX_COMPARED_BYTES), now
+    then = read_bytes(kept, MAX_COMPARED_BYTES)
+    # A copy that was masked differs from its file by design, and the diff must not undo the mask.
+    return then, secrets.mask_bytes(now) if then != now and secrets.MASK.encode() in then else now
 
 
 def _drift_finding(kb: KnowledgeBase, source: Source, drift: str) -> Iterator[Finding]:

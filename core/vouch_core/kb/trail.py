@@ -1,16 +1,14 @@
 """What the audit log says about some records."""
 
 import json
-import mmap
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from vouch_core import clock
 from vouch_core.kb.layout import Ref
 from vouch_core.storage import audit
-from vouch_core.storage.files import inside
+from vouch_core.storage.files import MIB, inside
 
 _DECISIONS = {"approve": "approved", "reject": "rejected", "expire": "rejected"}
 
@@ -48,33 +46,37 @@ def decision_in(name: str) -> str | None:
     return _DECISIONS.get(name.rpartition(".")[2]) if name.startswith("proposal.") else None
 
 
-@contextmanager
-def mapped(root: Path) -> Iterator[mmap.mmap | bytes]:
-    """The log's bytes, without reading them into memory."""
+def chunks(root: Path, offset: int = 0) -> Iterator[bytes]:
+    """The log from `offset` on, in pieces that end with a line."""
     path = inside(root, audit.LOG_NAME)
-    if not path.is_file() or not path.stat().st_size:
-        yield b""
-        return
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        yield data
+    if path.is_file():
+        with path.open("rb") as file:
+            file.seek(offset)
+            while chunk := file.read(MIB):
+                yield chunk + file.readline()
 
 
-def containing(root: Path, needles: Iterable[bytes]) -> dict[int, bytes]:
-    """The lines that hold any of `needles`, by offset and in order."""
-    found = {}
-    with mapped(root) as data:
+def containing(root: Path, needles: Collection[bytes]) -> list[bytes]:
+    """The lines that hold any of `needles`, in order."""
+    lines = []
+    for chunk in chunks(root):
+        found = {}
         for needle in needles:
             end = 0
-            while (at := data.find(needle, end)) >= 0:
-                start = data.rfind(b"\n", 0, at) + 1
-                end = data.find(b"\n", at) + 1 or len(data)
-                found[start] = data[start:end]
-    return dict(sorted(found.items()))
+            while (at := chunk.find(needle, end)) >= 0:
+                start = chunk.rfind(b"\n", 0, at) + 1
+                end = chunk.find(b"\n", at) + 1 or len(chunk)
+                found[start] = chunk[start:end]
+        lines += [found[start] for start in sorted(found)]
+    return lines
 
 
 def about(root: Path, ids: Collection[str]) -> list[Event]:
     """The events that name any of `ids`, oldest first."""
-    events = _events(root, [json.dumps(one).encode() for one in ids])
+    return naming(_events(root, [json.dumps(one).encode() for one in ids]), ids)
+
+
+def naming(events: Iterable[Event], ids: Collection[str]) -> list[Event]:
     named = [event for event in events if any(one in ids for one in event.objects)]
     # A merge leaves one branch's events after the other's.
     return sorted(named, key=lambda event: clock.parse(event.at).timestamp() if event.at else 0)
@@ -96,5 +98,5 @@ def status_before_archiving(root: Path, ref: Ref, unwritten: Iterable[audit.Even
 
 
 def _events(root: Path, needles: list[bytes]) -> list[Event]:
-    lines = containing(root, needles).values()
+    lines = containing(root, needles)
     return [Event.of(raw) for line in lines if (raw := audit.parse_line(line))]

@@ -14,7 +14,12 @@ def highlights(query: Query, text: str) -> list[Span]:
     if not (terms := query.words):
         return []
     found = find_words(text)
-    stemmed = stems(word[0] for word in found)
+    # Stemming is the slow part, and it never changes a first letter.
+    initials = {stem[:1] for term in terms for stem in stems(w[0] for w in find_words(term.text))}
+    stemmed = stems(
+        "" if "A" <= word[0][0] <= "z" and word[0][0].lower() not in initials else word[0]
+        for word in found
+    )
     spans = []
     for term in terms:
         head, lasts, start = _pattern(term)

@@ -35,6 +35,12 @@ class Query(NamedTuple):
     def filters(self) -> list[Filter]:
         return [term for term in wanted(self.tree) if isinstance(term, Filter)]
 
+    def loosened(self) -> "Query | None":
+        """A query for any of the words, if the text is several words and nothing else."""
+        if len(self.words) < 2 or self.filters or re.search(_STRUCTURE, self.text):
+            return None
+        return self._replace(tree=group("OR", list(self.words)))
+
 
 def parse(text: str, fields: Iterable[Field] = (), *, typing: bool = False) -> Query:
     """Parse `text`. With `typing`, a word or keyword at the very end counts as a prefix."""

@@ -44,13 +44,17 @@ class Table(NamedTuple):
         statement += f" ORDER BY {order} LIMIT ?" if order else " LIMIT ?"
         return db.execute(statement, (*source.params, *condition.params, limit)).fetchall()
 
-    def rowids(self, db: sqlite3.Connection, query: Query) -> list[int]:
-        """Every match, in no order. With very many, this is several times faster than `select`."""
+    def rowids(
+        self, db: sqlite3.Connection, query: Query, first: int = 0, last: int = 2**62
+    ) -> list[int]:
+        """The matches from rowid `first` to `last`. With many, this is far faster than `select`."""
         if query.tree is not None and (match := _match(query.tree)):
             statement = f"SELECT json_group_array(rowid) FROM {self.fts} WHERE {self.fts} MATCH ?"
-            rows = db.execute(statement, (match,)).fetchall()
+            statement += " AND rowid BETWEEN ? AND ?"
+            rows = db.execute(statement, (match, first, last)).fetchall()
         else:
-            rows = self.select(db, query, f"json_group_array({self.name}.rowid)")
+            where = Sql(f"{self.name}.rowid BETWEEN ? AND ?", (first, last))
+            rows = self.select(db, query, f"json_group_array({self.name}.rowid)", where=where)
         found: list[int] = json.loads(rows[0][0])
         return found
 
