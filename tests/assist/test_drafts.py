@@ -45,6 +45,24 @@ def test_what_is_copied_leaves_out_the_private_knowledge(drafts):
     )
 
 
+async def test_the_tab_counts_drafts_that_wait_and_the_palette_finds_them(project, drafts):
+    async with running(project, size=(120, 36)) as app:
+        assert "Replays 2" in app.text
+        await app.type(":odd")
+        await app.press("enter")
+        assert app.view.current.id == "bbb2"
+        await app.press("x")
+        assert "Replays 1" in app.text
+
+
+async def test_wrong_settings_are_reported_only_with_the_drafts(project, drafts):
+    (project / "vanguarstew.json").write_text("{")
+    async with running(project, size=(160, 36)) as app:
+        assert not app.notices
+        await app.press("4", "[")
+        assert "not valid JSON" in app.text
+
+
 async def test_read_dismiss_and_restore_in_the_app(project, drafts):
     async with running(project, size=(120, 36), watch=True) as app:
         await app.press("4", "[")

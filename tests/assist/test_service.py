@@ -71,7 +71,7 @@ def test_a_job_cut_short_is_finished_once_after_a_restart(service, signal):
 
 
 def test_a_death_after_the_draft_was_written_does_not_ask_again(service):
-    service.jobs.add(REPOSITORY, 7, "a" * 40)
+    service.jobs.add(REPOSITORY, 7, "a" * 40, "webhook")
     service.drafts.save(draft(service.jobs.claim().id))
     service.start()
     service.read_until("succeeded")
@@ -79,7 +79,7 @@ def test_a_death_after_the_draft_was_written_does_not_ask_again(service):
 
 
 def test_a_job_that_keeps_killing_the_service_is_given_up(service):
-    service.jobs.add(REPOSITORY, 7, "a" * 40)
+    service.jobs.add(REPOSITORY, 7, "a" * 40, "webhook")
     for _ in range(MAX_INTERRUPTIONS):
         assert service.jobs.claim()
         service.jobs.recover()
@@ -147,9 +147,22 @@ def test_polling_drafts_each_commit_once_and_a_cycle_is_capped(service):
     assert [made.head[0] for made in service.drafts.all()[0]] == ["c", "a"]
 
 
+def test_webhooks_do_not_wait_for_the_next_cycle(service):
+    for number in (8, 9, 10):
+        service.github.routes[f"{PULLS}/{number}"] = pull(number)
+        service.github.routes[f"{PULLS}/{number}/files"] = []
+    service.github.routes[PULLS] = [pull(), pull(8), pull(9)]
+    service.start(POLL_ENABLED="true", MAX_JOBS_PER_CYCLE="1", POLL_SECONDS="86400")
+    service.read_until("succeeded")
+    for number, answer in ((10, "queued"), (9, "duplicate")):
+        assert service.deliver(event(number=number)) == (202, answer)
+        service.read_until("succeeded")
+    assert service.states == ["succeeded", "queued", "succeeded", "succeeded"]
+
+
 def test_no_decision_is_guessed_and_a_failed_job_waits_to_be_retried(service, cli):
     service.answer = lambda body: {"action": "ship it"}
-    service.start(POLL_SECONDS="1")
+    service.start(POLL_SECONDS="86400")
     service.deliver()
     service.read_until("failed")
     assert service.drafts.all() == ([], [])

@@ -2,6 +2,7 @@
 
 from vouch_core import clock
 from vouch_core.assist.drafts import Action, Draft, Drafts, Knowledge
+from vouch_core.assist.home import service_folder
 from vouch_core.assist.jobs import job_id
 from vouch_core.recall.context import context
 from vouch_tui.demo.workspace import Demo
@@ -40,7 +41,7 @@ _PULLS: list[tuple[int, str, Action, str, str, str]] = [
 
 def build(demo: Demo) -> None:
     # Not `config.load`, so that the user's own variables cannot move the demo's files.
-    drafts = Drafts(demo.project / "data" / "assist")
+    drafts = Drafts(service_folder(demo.project))
     for place, (number, title, action, label, reasoning, topic) in enumerate(_PULLS):
         head = clock.random_hex(40)
         hits = [hit for hit in context(demo.kb, topic).hits if hit.kind == "claim"][:3]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -11,10 +9,11 @@ from rich.text import Text
 from vouch_core import clock
 from vouch_core.query import Field, ListIndex
 from vouch_core.text import plural
+from vouch_tui.replays.tasks import matching
+from vouch_tui.replays.tray import Tray
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Detail, Listing, View, Workspace, action
 from vouch_tui.shell.draw import Body
-from vouch_tui.shell.session import Session
 
 # The models load pydantic, which the list of runs does without.
 if TYPE_CHECKING:
@@ -31,25 +30,6 @@ _FIELDS = (
 )
 
 
-class DraftPlace:
-    """Where this session's drafts are. `watched` is empty until they have been looked for."""
-
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self.watched: Sequence[Path] = ()
-
-    def open(self) -> files.Drafts:
-        from vouch_core.assist import config, drafts
-
-        places = [*self._session.paths, Path.cwd(), self._session.folder]
-        if self._session.bases:
-            places.insert(0, self._session.folder)
-        home = next((p for p in places if (p / config.CONFIG_NAME).is_file()), places[-1])
-        found = drafts.Drafts(config.load(home).folder)
-        self.watched = [found.folder]
-        return found
-
-
 class Drafts(View["files.Draft"]):
     title = "Drafts"
     kinds = ("draft",)
@@ -58,17 +38,17 @@ class Drafts(View["files.Draft"]):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._place = self.session.shared(DraftPlace)
+        self._tray = self.session.shared(Tray)
         self._index: ListIndex[files.Draft] = ListIndex((), _words, _FIELDS)
         self._outdated: set[str] = set()
 
     def load(self, query: str) -> Listing[files.Draft]:
         from vouch_core.assist.drafts import outdated
 
-        drafts, problems = self._place.open().all()
+        drafts, problems = self._tray.open().all()
         if drafts != self._index.rows:
             self._index, self._outdated = ListIndex(drafts, _words, _FIELDS), outdated(drafts)
-        found = self._index.filter(self._index.parse(query, typing=True)) if query else drafts
+        found = matching(self._index, query)
         shown = [draft for draft in found if "dismissed:" in query or not draft.dismissed_at]
         start = (
             "No drafts yet. `vouch-tui assist serve` drafts a private decision for each pull "
@@ -95,11 +75,16 @@ class Drafts(View["files.Draft"]):
 
     def detail(self, row: files.Draft, width: int) -> Detail:
         newer = "A later commit has a newer draft." if row.id in self._outdated else None
+        decision = draw.state(_LEVELS[row.action], row.action.replace("-", " "))
         body: list[Body] = [
-            draw.line((row.title, "bold")),
+            draw.text((row.title, "bold")),
+            draw.text(decision, (f" · by {row.model}", "muted")),
+            *(draw.notice("warn", warning) for warning in (newer, row.gap) if warning),
+            "",
+            row.reasoning or "The model gave no reasoning.",
+            "",
             draw.fields(
                 {
-                    "Decision": draw.state(_LEVELS[row.action], row.action.replace("-", " ")),
                     "Labels": ", ".join(row.labels) or None,
                     "Reviewer": row.reviewer,
                     "Author": row.author or None,
@@ -107,9 +92,6 @@ class Drafts(View["files.Draft"]):
                     "Link": row.url or None,
                 }
             ),
-            *(draw.notice("warn", warning) for warning in (newer, row.gap) if warning),
-            draw.heading("Reasoning", f"by {row.model}"),
-            row.reasoning or "The model gave none.",
             draw.heading("Approved knowledge", "that it was given"),
         ]
         for item in row.knowledge:
@@ -143,10 +125,16 @@ class Drafts(View["files.Draft"]):
     )
     async def dismiss(self) -> None:
         count = await self._set_dismissed(True)
-        self.ui.notice(f"Dismissed {count}. The filter dismissed:yes lists them.", "ok")
+        undo = f"filter by dismissed:yes and press {self.ui.key('unarchive')}"
+        self.ui.notice(f"Dismissed {count}. To undo, {undo}.", "ok")
 
     @action(
-        "unarchive", "restore", "Bring a dismissed draft back.", why_not=cannot_restore, writes=True
+        "unarchive",
+        "restore",
+        "Bring a dismissed draft back.",
+        why_not=cannot_restore,
+        writes=True,
+        footer=False,
     )
     async def restore(self) -> None:
         self.ui.notice(f"Restored {await self._set_dismissed(False)}.", "ok")
@@ -155,7 +143,7 @@ class Drafts(View["files.Draft"]):
         rows = self.targets
 
         def write() -> None:
-            drafts = self._place.open()
+            drafts = self._tray.open()
             for row in rows:
                 drafts.set_dismissed(row, dismissed)
 

@@ -1,15 +1,31 @@
-"""What the palette knows of runs, without loading the workspace."""
+"""The tab's count and palette entries."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import suppress
 
-from vouch_core.replay.results.model import shown
-from vouch_tui.replays.shelf import Shelf
+from vouch_core.errors import VouchError
+from vouch_tui.replays.tray import Tray
 from vouch_tui.shell.refs import Entry, Ref
 from vouch_tui.shell.session import Session
 
 
-def entries(session: Session, text: str, limit: int) -> Iterable[Entry]:
+def waiting(session: Session) -> int:
+    return len(_drafts(session))
+
+
+def entries(session: Session, text: str, limit: int) -> Iterator[Entry]:
+    from vouch_core.replay.results.model import shown
+    from vouch_tui.replays.shelf import Shelf
+
     runs, _ = session.shared(Shelf).summaries()
+    known = [Entry(Ref("run", run.path), f"{run.name}  {shown(run.composite)}") for run in runs]
     words = text.lower().split()
-    found = [run for run in runs if all(word in run.name.lower() for word in words)]
-    return [Entry(Ref("run", r.path), f"{r.name}  {shown(r.composite)}") for r in found[:limit]]
+    return (e for e in (*_drafts(session), *known) if all(w in e.label.lower() for w in words))
+
+
+def _drafts(session: Session) -> list[Entry]:
+    # Wrong settings are reported in the Drafts view, and should not nag in every other.
+    with suppress(VouchError):
+        drafts = session.shared(Tray).waiting()
+        return [Entry(Ref("draft", d.id), f"#{d.number} {d.title}") for d in drafts]
+    return []

@@ -1,6 +1,6 @@
 """The three lists of runs: by date, by rank and as trends."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,15 +11,16 @@ from vouch_core.errors import Refused
 from vouch_core.query import Field, ListIndex
 from vouch_core.replay.results import report
 from vouch_core.replay.results.catalog import Summary
+from vouch_core.replay.results.floor import why_failed
 from vouch_core.replay.results.leaderboard import Leaderboard, Place, trends
-from vouch_core.replay.results.model import shown
+from vouch_core.replay.results.model import Run, shown
 from vouch_core.replay.scoring.blend import MODULE_F1, MODULE_RECALL, Weights, difference
 from vouch_core.text import plural
 from vouch_tui.replays.charts import change, columns, whisker
 from vouch_tui.replays.pairs import Pairs
 from vouch_tui.replays.scorecard import scorecard
 from vouch_tui.replays.shelf import Shelf
-from vouch_tui.replays.tasks import Tasks
+from vouch_tui.replays.tasks import Tasks, matching
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Choice, Detail, Listing, View, Workspace, action
 from vouch_tui.shell.draw import Body
@@ -64,14 +65,13 @@ class RunList(View[Summary]):
         runs, problems = self.shelf.summaries(partial(self.ui.report, "Reading results"))
         if runs != self._index.rows:
             self._index = ListIndex(runs, _words, _FIELDS)
-        index, weights = self._index, self.shelf.weights
-        found = index.filter(index.parse(query, typing=True)) if query else runs
+        weights = self.shelf.weights
         start = (
             f"No results in {self.shelf.home} yet. Press {self.ui.key('run')} to replay a "
             "repository, or open saved results with `vouch-tui FILE_OR_FOLDER`."
         )
         return Listing(
-            self.arrange(found),
+            self.arrange(list(matching(self._index, query))),
             problems=problems,
             empty="No run to show." if runs else start,
             note=f"re-blended {weights.ratio}" if weights else "",
@@ -138,6 +138,27 @@ class RunList(View[Summary]):
         ]
         if baseline := await self.ui.pick(f"Compare {new.name} with", choices):
             self.ui.push(Pairs(self.workspace, baseline, new.path))
+
+    @action("run", "run", "Replay a repository with an agent.", writes=True, needs_row=False)
+    async def run(self) -> None:
+        from vouch_tui.replays.launch import Launch, form_fields
+
+        shelf = self.shelf
+
+        def read(answers: Mapping[str, str]) -> Launch:
+            return Launch.read(answers, self.session, shelf.home)
+
+        fields = form_fields(self.session, shelf.last_form)
+        if answers := await self.ui.form("Run a replay", fields, check=read):
+            shelf.last_form, launch = answers, read(answers)
+            self.ui.job("Replaying", lambda step: shelf.run(launch.start(step)), self._show)
+
+    def _show(self, run: Run) -> None:
+        failure = why_failed(run)
+        outcome = failure or f"composite {shown(run.headline.scores.composite)}"
+        self.ui.notice(f"{run.path.name}: {outcome}", "bad" if failure else "ok")
+        self.ui.changed()
+        self.select(str(run.path))
 
     @action("report", "copy report", "Copy this run's report as Markdown.", footer=False)
     async def copy_report(self) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,6 +21,7 @@ class Shelf:
         self._reading = threading.Lock()
         self.weights: Weights | None = None
         """What the user is re-blending with, if anything."""
+        self.last_form: Mapping[str, str] = {}
 
     @property
     def home(self) -> Path:
@@ -31,7 +33,7 @@ class Shelf:
         self, progress: Progress = lambda done, total: None
     ) -> tuple[list[Summary], list[BadFile]]:
         own = [self.home] if self.home.is_dir() else []
-        found = summarise(result_files([*self._session.paths, *own]), progress)
+        found = summarise(result_files([*self._session.paths, *own]), progress, self.run)
         runs = [entry for entry in found if not isinstance(entry, BadFile)]
         if weights := self.weights:
             runs = [run.reblended(weights) for run in runs]

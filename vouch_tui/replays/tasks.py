@@ -1,8 +1,9 @@
 """A run's tasks, each with its prediction beside what happened."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from rich.table import Table
 from rich.text import Text
@@ -20,6 +21,8 @@ from vouch_tui.shell import draw
 from vouch_tui.shell.api import Detail, Listing, View, Workspace, action
 from vouch_tui.shell.draw import Body
 
+T = TypeVar("T")
+
 _SIDE_BY_SIDE = 72
 _FILES_SHOWN = 6
 _FIELDS = (
@@ -33,6 +36,10 @@ _FIELDS = (
     Field("objective", "number"),
     Field("f1", "number", of=lambda row: row.axes[MODULE_F1]),
 )
+
+
+def matching(index: ListIndex[T], query: str) -> Sequence[T]:
+    return index.filter(index.parse(query, typing=True)) if query else index.rows
 
 
 def task_key(row: Row) -> str:
@@ -63,7 +70,7 @@ class Tasks(View[Row]):
         if self._indexed is None or self._indexed[0] is not run:
             self._indexed = run, ListIndex(run.rows, _words, _FIELDS)
         index = self._indexed[1]
-        rows = index.filter(index.parse(query, typing=True)) if query else run.rows
+        rows = matching(index, query)
         if self.sort != "task":
             rows = sorted(rows, key=lambda row: row.composite or 0, reverse=self.sort == "best")
         return Listing(rows, empty="No task matches." if query else "This result holds no tasks.")
@@ -133,7 +140,7 @@ def _told(row: Row, story: Story, width: int) -> Iterator[Body]:
     if row.error:
         yield draw.notice("bad", row.error)
     if row.blanket:
-        yield draw.notice("warn", "A blanket plan: it names nearly everything.")
+        yield draw.notice("warn", "A blanket plan: it covers the tree instead of choosing files.")
     yield draw.fields(
         {
             "Scores": f"composite {shown(row.composite)} · objective {shown(row.objective)}",
@@ -183,11 +190,12 @@ def modules(row: Row, story: Story) -> dict[str, Body]:
         return draw.text((f"{glyph} {', '.join(counted)}", style)) if names else None
 
     recall, f1 = shown(row.axes[MODULE_RECALL]), shown(row.axes[MODULE_F1])
+    precision = "" if story.precision is None else f" · precision {shown(story.precision)}"
     return {
-        "Modules": f"recall {recall} · precision {shown(story.precision)} · F1 {f1}",
         "Hit": listed("✓", "ok", row.matched_modules),
         "Missed": listed("✗", "bad", row.missed),
-        "Wrong": listed("?", "warn", story.wrong_guesses),
+        "Wrong": listed("?", "warn", row.wrong_guesses or []),
+        "Modules": f"recall {recall} · F1 {f1}{precision}",
     }
 
 

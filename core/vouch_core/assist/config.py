@@ -9,12 +9,10 @@ from typing import Any, Literal, TypeVar
 from dotenv.parser import parse_stream
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 
+from vouch_core.assist.home import CONFIG_NAME, DATA_DIR, PREFIX, service_folder
 from vouch_core.errors import BadFile, Refused
 from vouch_core.storage import jsonio
 from vouch_core.storage.files import MIB, read_text
-
-CONFIG_NAME = "vanguarstew.json"
-PREFIX = "VANGUARSTEW_"
 
 
 class _Section(BaseModel):
@@ -22,7 +20,7 @@ class _Section(BaseModel):
 
 
 class Runtime(_Section):
-    data_dir: str = Field(default="data", min_length=1)
+    data_dir: str = Field(default=DATA_DIR, min_length=1)
     host: Literal["127.0.0.1"] = "127.0.0.1"
     port: int = Field(default=8080, ge=0, le=65535)
     poll_seconds: int = Field(default=300, ge=1, le=86_400 * 365)
@@ -68,8 +66,7 @@ class Config(_Section):
 
     @property
     def folder(self) -> Path:
-        """All that the service writes. A folder of its own, as `data` may hold other things."""
-        return self.home / os.path.expanduser(self.runtime.data_dir) / "assist"
+        return service_folder(self.home, self.runtime.data_dir)
 
     @property
     def polls(self) -> bool:

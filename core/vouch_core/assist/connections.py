@@ -3,14 +3,14 @@
 import os
 from urllib.parse import urlsplit
 
-from vouch_core.assist.config import PREFIX, Config, Repository
+from vouch_core.assist.config import Config, Repository
+from vouch_core.assist.home import PREFIX
 from vouch_core.errors import Refused
 from vouch_core.kb import discovery
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.net.github_site import Site
+from vouch_core.net.http import LOOPBACK
 from vouch_core.net.model import Endpoint
-
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class _OwnSite(Site):
@@ -65,6 +65,6 @@ def _check_address(name: str, address: str, *, private: bool) -> str:
         valid = False
     if not valid or not url.hostname:
         raise Refused(f"{PREFIX}{name} must start with https:// and name a host")
-    if private and url.scheme == "http" and url.hostname not in _LOOPBACK:
+    if private and url.scheme == "http" and url.hostname not in LOOPBACK:
         raise Refused(f"{PREFIX}{name} must start with https://, or name this machine")
     return url.hostname

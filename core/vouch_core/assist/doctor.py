@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from vouch_core.assist import connections
-from vouch_core.assist.config import CONFIG_NAME, PREFIX, Config
+from vouch_core.assist.config import Config
+from vouch_core.assist.home import CONFIG_NAME, PREFIX
 from vouch_core.assist.jobs import Jobs
 from vouch_core.errors import Refused, VouchError, explain
 

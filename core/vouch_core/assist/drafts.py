@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
 from vouch_core import clock
-from vouch_core.assist.private import make_private
+from vouch_core.assist.home import make_private
 from vouch_core.errors import BadFile, NotFound
 from vouch_core.storage import jsonio
 from vouch_core.storage.cache import Stamp, scan

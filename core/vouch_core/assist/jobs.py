@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from vouch_core import clock
-from vouch_core.assist.private import make_private
+from vouch_core.assist.home import make_private
 from vouch_core.errors import BadFile
 
 State = Literal["queued", "running", "succeeded", "deferred", "skipped", "failed"]
+Source = Literal["webhook", "poll"]
 
 # A job that was running at this many deaths of the service may be their cause.
 MAX_INTERRUPTIONS = 5
@@ -21,7 +22,7 @@ _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS jobs(
     id TEXT PRIMARY KEY, repository TEXT, number INTEGER, head TEXT, state TEXT, note TEXT,
-    interruptions INTEGER, created_at TEXT
+    interruptions INTEGER, created_at TEXT, source TEXT
 );
 CREATE INDEX IF NOT EXISTS jobs_by_state ON jobs(state);
 CREATE TABLE IF NOT EXISTS deliveries(key TEXT PRIMARY KEY);
@@ -39,6 +40,7 @@ class Job(NamedTuple):
     note: str
     interruptions: int
     created_at: str
+    source: Source
 
     @property
     def pull(self) -> str:
@@ -55,26 +57,38 @@ class Jobs:
     def __init__(self, service_folder: Path) -> None:
         self.path = service_folder / "jobs.db"
 
-    def add(self, repository: str, number: int, head: str, deliveries: Iterable[str] = ()) -> bool:
+    def add(
+        self,
+        repository: str,
+        number: int,
+        head: str,
+        source: Source,
+        deliveries: Iterable[str] = (),
+    ) -> bool:
         """Queue a job, unless it or any of `deliveries` is known. A skipped one comes back."""
+        key = job_id(repository, number, head)
         with self._writing() as db:
             remember = "INSERT OR IGNORE INTO deliveries VALUES (?)"
-            if 0 in [db.execute(remember, (key,)).rowcount for key in deliveries]:
+            if 0 in [db.execute(remember, (delivery,)).rowcount for delivery in deliveries]:
                 return False
+            if source == "webhook":
+                db.execute("UPDATE jobs SET source = 'webhook' WHERE id = ?", (key,))
             return bool(
                 db.execute(
-                    "INSERT INTO jobs VALUES (?, ?, ?, ?, 'queued', '', 0, ?) ON CONFLICT (id)"
+                    "INSERT INTO jobs VALUES (?, ?, ?, ?, 'queued', '', 0, ?, ?) ON CONFLICT (id)"
                     " DO UPDATE SET state = 'queued', note = '' WHERE state = 'skipped'",
-                    (job_id(repository, number, head), repository, number, head, clock.stamp()),
+                    (key, repository, number, head, clock.stamp(), source),
                 ).rowcount
             )
 
-    def claim(self) -> Job | None:
-        """The oldest queued job, now marked as running."""
+    def claim(self, *, polled_too: bool = True) -> Job | None:
+        """The next queued job, now marked as running: webhooks' first, and the oldest first."""
         with self._writing() as db:
             rows = db.execute(
-                "UPDATE jobs SET state = 'running' WHERE rowid ="
-                " (SELECT min(rowid) FROM jobs WHERE state = 'queued') RETURNING *"
+                "UPDATE jobs SET state = 'running' WHERE rowid = (SELECT rowid FROM jobs"
+                " WHERE state = 'queued' AND (source = 'webhook' OR ?)"
+                " ORDER BY source = 'poll', rowid LIMIT 1) RETURNING *",
+                (polled_too,),
             ).fetchall()
         return Job(*rows[0]) if rows else None
 

@@ -19,7 +19,7 @@ from starlette.routing import Route
 
 from vouch_core.assist import doctor, webhook
 from vouch_core.assist.config import Config
-from vouch_core.assist.private import make_private
+from vouch_core.assist.home import make_private
 from vouch_core.assist.worker import Worker
 from vouch_core.errors import BadFile, Refused, VouchError, explain
 
@@ -121,7 +121,7 @@ def _application(config: Config, worker: Worker, is_working: Callable[[], bool])
         except (BadFile, OSError) as error:
             log.error("a delivery was not queued: %s", explain(error))
             return _answer(503, "not queued")
-        if outcome == webhook.QUEUED:
+        if outcome.code == 202:
             worker.wake()
         return _answer(*outcome)
 

@@ -20,7 +20,6 @@ class Outcome(NamedTuple):
     status: str
 
 
-QUEUED = Outcome(202, "queued")
 _IGNORED = Outcome(202, "ignored")
 
 
@@ -53,7 +52,8 @@ def receive(config: Config, jobs: Jobs, headers: Mapping[str, str], body: bytes)
             pass
         case _:
             head = ""  # The job learns it from GitHub.
-    return QUEUED if jobs.add(repository.name, number, head, keys) else Outcome(202, "duplicate")
+    is_new = jobs.add(repository.name, number, head, "webhook", keys)
+    return Outcome(202, "queued" if is_new else "duplicate")
 
 
 def _payload(body: bytes) -> object:

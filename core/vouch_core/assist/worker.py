@@ -19,6 +19,9 @@ from vouch_core.text import one_line, plural
 
 log = logging.getLogger("vouch_core.assist")
 
+# Nothing wakes the worker for `assist retry`, or when a rate limit ends.
+_LOOK_AGAIN_SECONDS = 2
+
 
 class Worker:
     """A client is made only for what is switched on, so nothing else can be called."""
@@ -55,7 +58,7 @@ class Worker:
                 allowance = runtime.max_jobs_per_cycle
                 self._poll()
             allowance = self._work(allowance)
-            self._woken.wait(next_cycle - time.monotonic())
+            self._woken.wait(min(_LOOK_AGAIN_SECONDS, next_cycle - time.monotonic()))
 
     def _poll(self) -> None:
         if not (self._github and self._config.polls):
@@ -68,17 +71,17 @@ class Worker:
                 continue
             for pull in sorted(pulls, key=lambda pull: pull.number):
                 if not pull.draft:
-                    self.jobs.add(repository.name, pull.number, pull.head.sha)
+                    self.jobs.add(repository.name, pull.number, pull.head.sha, "poll")
 
     def _work(self, allowance: int) -> int:
-        """Run up to `allowance` jobs, and return what is left of it."""
+        """Run the webhooks' jobs and up to `allowance` polled ones; return what is left of it."""
         if not (self._github and self._model):
             why = self._config.why_deferred or ""
             if count := self.jobs.move("queued", "deferred", why):
                 log.info("%s deferred: %s", plural(count, "job"), why)
             return allowance
-        while allowance and not self._stopping.is_set() and time.monotonic() >= self._quiet_until:
-            if not (job := self.jobs.claim()):
+        while not self._stopping.is_set() and time.monotonic() >= self._quiet_until:
+            if not (job := self.jobs.claim(polled_too=allowance > 0)):
                 break
             state: State
             try:
@@ -93,7 +96,7 @@ class Worker:
             self.jobs.finish(job, state, note)
             # The log is not private, so it gets no word of a draft or of a model's answer.
             log.info("job %s %s", job.id, state)
-            allowance -= state in ("succeeded", "failed")
+            allowance -= job.source == "poll" and state in ("succeeded", "failed")
         return allowance
 
     def _attempt(self, job: Job, github: GitHub, model: ModelClient) -> tuple[State, str]:
@@ -106,7 +109,7 @@ class Worker:
         if pull.state != "open" or pull.draft:
             return "skipped", "the pull request is closed or not ready for review"
         if pull.head.sha != job.head:
-            self.jobs.add(job.repository, job.number, pull.head.sha)
+            self.jobs.add(job.repository, job.number, pull.head.sha, job.source)
             return "skipped", "the pull request is at another commit"
         files = github.files(job.repository, job.number)
         kb = connections.knowledge_base(self._config, repository)

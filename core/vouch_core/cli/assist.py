@@ -154,7 +154,7 @@ def jobs(settings: Callable[[], Config], as_json: bool) -> None:
 @assist.command()
 @_settings
 def retry(settings: Callable[[], Config]) -> None:
-    """Queue the failed jobs again, for the service's next cycle."""
+    """Queue the failed jobs again."""
     from vouch_core.assist.jobs import Jobs
 
     queue = Jobs(settings().folder)

@@ -15,7 +15,7 @@ from vouch_core.errors import VouchError
 from vouch_core.storage.files import MIB
 
 _PASSING_TROUBLE = frozenset({408, 429, 500, 502, 503, 504, 529})
-_LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
+LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
 
 
 class NetworkError(VouchError):
@@ -62,7 +62,7 @@ def new_client(
         timeout=timeout,
         transport=transport,
         follow_redirects=False,
-        trust_env=url.host not in _LOOPBACK,
+        trust_env=url.host not in LOOPBACK,
     )
 
 

@@ -111,14 +111,18 @@ def result_files(places: Iterable[Path]) -> list[Path]:
 
 
 def summarise(
-    paths: Sequence[Path], progress: Progress = lambda done, total: None
+    paths: Sequence[Path],
+    progress: Progress = lambda done, total: None,
+    read: Callable[[Path], Run] = read_run,
 ) -> list[Summary | BadFile]:
     """For each path in turn, its summary or why it has none."""
     cache = Cache(Path("/"), "replays-1", _SCHEMA)
-    return cache.heal(lambda: _summarise(paths, cache, progress))
+    return cache.heal(lambda: _summarise(paths, cache, progress, read))
 
 
-def _summarise(paths: Sequence[Path], cache: Cache, progress: Progress) -> list[Summary | BadFile]:
+def _summarise(
+    paths: Sequence[Path], cache: Cache, progress: Progress, read: Callable[[Path], Run]
+) -> list[Summary | BadFile]:
     results: list[Summary | BadFile] = []
     fresh, started = [], time.time_ns()
     for path in paths:
@@ -129,7 +133,7 @@ def _summarise(paths: Sequence[Path], cache: Cache, progress: Progress) -> list[
             continue
         progress(len(results), len(paths))
         try:
-            summary = Summary.of(read_run(path), stamp[1] / 1e9 if stamp else 0)
+            summary = Summary.of(read(path), stamp[1] / 1e9 if stamp else 0)
         except BadFile as problem:
             results.append(problem)
             continue

@@ -1,5 +1,6 @@
 """A result file, whatever its shape or age. None always means "not known", never zero."""
 
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from vouch_core.replay.results.fields import Fields
 from vouch_core.replay.scoring import stats
-from vouch_core.replay.scoring.blend import JUDGE_POINTS, Axis, Weights, mean
+from vouch_core.replay.scoring.blend import JUDGE_POINTS, SWEEP, Axis, Weights, mean
 
 Shape = Literal["single", "multi", "generalization", "error", "ablation"]
 SCHEMA_VERSION = 1
@@ -86,6 +87,13 @@ class Row(NamedTuple):
         return [module for module in self.actual_modules if module not in self.matched_modules]
 
     @property
+    def wrong_guesses(self) -> list[str] | None:
+        """None where the file does not record what was predicted."""
+        if "predicted_modules" not in self.fields:
+            return None
+        return [m for m in self.fields.texts("predicted_modules") if m not in self.actual_modules]
+
+    @property
     def subjects(self) -> list[str]:
         return [commit.text("subject") for commit in self.fields.children("revealed")]
 
@@ -148,6 +156,10 @@ class Partition:
         ]
         return stats.bootstrap(groups + [[0.0] for repo in self.repos if repo.counts_as_zero])
 
+    @cached_property
+    def sweep(self) -> dict[Weights, float | None]:
+        return {weights: self.reblended(weights) for weights in SWEEP}
+
     def reblended(self, weights: Weights) -> float | None:
         """The composite that the same tasks would have had under other weights."""
         if self.scores.composite is None:
@@ -202,6 +214,17 @@ class Run:
     @cached_property
     def rows(self) -> list[Row]:
         return [row for repo in self.repos for row in repo.rows]
+
+    @cached_property
+    def task_set(self) -> str:
+        """Equal for runs on the same tasks. Empty if the file does not record them."""
+        tasks = sorted(
+            (part.name, row.identity)
+            for part in self.partitions
+            for repo in part.repos
+            for row in repo.rows
+        )
+        return f"{len(tasks)}:{zlib.crc32(ascii(tasks).encode()):08x}" if tasks else ""
 
     @property
     def scored(self) -> bool:

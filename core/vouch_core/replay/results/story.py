@@ -20,7 +20,6 @@ class Story:
     revealed: list[Revealed]
     date: str
     judge_reason: str
-    wrong_guesses: list[str]
     files_changed: dict[str, int | None]
     precision: float | None
     actual_kinds: list[str]
@@ -35,7 +34,6 @@ class Story:
         """Raises `BadFile`."""
         fields, objective = row.fields, row.fields.child("objective")
         weights = objective.child("module_weights")
-        wrong = [m for m in fields.texts("predicted_modules") if m not in row.actual_modules]
         return cls(
             answer=Answer.read(fields.raw) if "plan" in fields else None,
             revealed=[
@@ -44,7 +42,6 @@ class Story:
             ],
             date=fields.text("freeze_date"),
             judge_reason=fields.text("judge_reason"),
-            wrong_guesses=wrong,
             files_changed={module: weights.count(module) for module in row.actual_modules},
             precision=objective.number("module_precision"),
             actual_kinds=objective.texts("actual_kinds"),
