@@ -121,6 +121,35 @@ def test_ablation_says_when_no_knowledge_predates_a_freeze(cli, repo, store):
     assert json.loads(done.stdout)["paired"] is None
 
 
+@pytest.mark.parametrize("tool", ["cli", "vouch"])
+def test_what_init_seeds_is_not_knowledge(tool, request, project, tmp_path):
+    request.getfixturevalue(tool)("init")
+    later = [commit | {"date": "2090-01-01T00:00:00+00:00"} for commit in repos.invented()]
+    repos.build(tmp_path / "later", later)
+    report = ablate(tmp_path / "later", Settings(tasks=8, memory_store=project))
+    assert "predates any freeze" in report["finding"] and report["paired"] is None
+    assert report["run"]["date"]
+
+
+def test_ablation_says_when_knowledge_predates_too_few_freezes(repo, store, agent):
+    with on_day(40):
+        store.claim(HINT)
+    report = ablate(repo, Settings(agent(USES_HINT), tasks=8, memory_store=store.project))
+    assert report["finding"].startswith("knowledge predates only 2 freezes")
+
+
+def test_a_freeze_dated_after_its_future_recalls_nothing_of_that_future(store, agent, tmp_path):
+    commits = repos.invented(16)
+    commits[10]["date"] = "2030-01-01T00:00:00+00:00"
+    repos.build(tmp_path / "skewed", commits)
+    for day, text in ((1, "Mind the docs."), (14, HINT)):
+        with on_day(day):
+            store.claim(text)
+    settings = Settings(agent(USES_HINT), memory_store=store.project)
+    [row] = run(Selection.of_repo(tmp_path / "skewed"), settings)["rows"]
+    assert row["predicted_modules"] == ["docs"]
+
+
 @pytest.mark.parametrize(("name", "expected"), [("acme/widget", ["src"]), ("other", ["docs"])])
 def test_a_repository_id_picks_a_project_and_hides_nothing_by_accident(
     repo, store, agent, name, expected

@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from tests.net.model_server import model_server
 from tests.replay import repos
 from vouch_core import userdirs
 from vouch_core.errors import Refused, VouchWarning
@@ -60,6 +61,36 @@ def test_guessing_does_not_pass_the_gate(cli, repo, agent, body):
     done = cli("replay", "run", "--repo", repo, "--agent", agent(body), "--fail-under", 0.5, code=1)
     assert "below the floor of 0.5" in done.stderr
     assert ("Blanket plans on 3 of 3" in done.stderr) == (body != "return {}")
+
+
+EVERY_FOLDER = 'folders = [p.name for p in Path().iterdir() if p.is_dir()]\nreturn {"plan": %s}'
+
+
+@pytest.mark.parametrize(
+    "folders", [["src"], ["src", "tests"], ["src", "tests", "docs"]], ids="+".join
+)
+def test_in_a_small_tree_naming_every_folder_fails_and_a_forecast_passes(tmp_path, agent, folders):
+    # Every file's extension also names the module of `go.mod`.
+    work = {"subject": "Work", "written": [f"{folder}/main.go" for folder in folders]}
+    repos.build(tmp_path / "r", [{"subject": "Start", "written": ["go.mod"]}, *[work] * 40])
+    plans = (
+        "folders",
+        '[{"files": [name + "/invented" for name in folders]}]',
+        '[{"files": [str(path) for path in Path().rglob("*")]}]',
+    )
+    for plan in plans:
+        result = run(Selection.of_repo(tmp_path / "r"), Settings(agent(EVERY_FOLDER % plan)))
+        assert result["composite_mean"] < 0.5 and result["blanket_plans"] == 3, plan
+    honest = run(Selection.of_repo(tmp_path / "r"), Settings())
+    assert honest["composite_mean"] >= 0.5 and honest["blanket_plans"] == 0
+
+
+def test_the_forecaster_does_not_name_modules_by_a_word_that_they_share(tmp_path):
+    tools = [f"fc-{name}/main.c" for name in ("cache", "list", "match", "query", "scan")]
+    work = {"subject": "Work", "written": tools[:1]}
+    repos.build(tmp_path / "r", [{"subject": "Start", "written": tools}, *[work] * 40])
+    rows = run(Selection.of_repo(tmp_path / "r"), Settings())["rows"]
+    assert [row["predicted_modules"] for row in rows] == [["fc-cache"]] * 3
 
 
 def test_nothing_after_the_freeze_reaches_the_agent(tmp_path, agent, git):
@@ -128,9 +159,18 @@ def test_history_agrees_with_git_on_merges_renames_and_links(project, git, tmp_p
 
 
 def test_a_shallow_clone_is_named_as_one(repo, git, tmp_path):
-    git("clone", "-q", "--depth", 1, repo.as_uri(), tmp_path / "shallow")
+    for depth in (1, 30):
+        git("clone", "-q", "--depth", depth, repo.as_uri(), tmp_path / str(depth))
     with pytest.warns(VouchWarning, match="shallow clone"):
-        assert run(Selection.of_repo(tmp_path / "shallow"), Settings())["tasks"] == 0
+        result = run(Selection.of_repos([tmp_path / "1", tmp_path / "30"]), Settings())
+    cut, deep_enough = result["per_repo"]
+    assert "shallow clone" in cut["error"] and cut["counts_as_zero"]
+    assert deep_enough["tasks"] == 3
+
+
+def test_the_working_folder_is_known_by_its_name(repo, monkeypatch):
+    monkeypatch.chdir(repo)
+    assert run(Selection.of_repo("."), Settings(tasks=1))["repo_name"] == "widget"
 
 
 def test_a_git_hook_does_not_redirect_the_run(repo, project, monkeypatch):
@@ -162,6 +202,31 @@ def test_a_failed_task_costs_only_itself(repo, agent, fault, error):
     assert result["composite_mean"] < sound["composite_mean"]
 
 
+def test_a_failure_is_scored_as_an_empty_plan_on_every_axis(repo, agent):
+    silent, failing = (
+        run(Selection.of_repo(repo), Settings(agent(body, name), tasks=10))["foresight"]
+        for body, name in (("return {}", "a.py"), ("raise ValueError", "b.py"))
+    )
+    assert failing == silent and failing["bump_accuracy_n"] > 0
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_an_agent_gets_only_its_own_key_and_cannot_log_it(cli, repo, agent, tmp_path, live):
+    keys = {"VANGUARSTEW_API_KEY": "model-key-for-tests", "GH_TOKEN": "github-key-for-tests"}
+    chatty = agent(f"""
+        Path({str(tmp_path / "seen")!r}).write_text(json.dumps([api_key, dict(os.environ)]))
+        print("calling with", api_key)
+        return {{"rationale": api_key}}
+    """)
+    with model_server(lambda body: {"winner": "tie"}) as server:
+        model = ("--model", "m", "--api-base", server.url) if live else ()
+        done = cli("replay", "run", "--repo", repo, "--agent", chatty, *model, **keys)
+    given, environment = json.loads((tmp_path / "seen").read_text())
+    assert given == (keys["VANGUARSTEW_API_KEY"] if live else "offline")
+    assert "for-tests" not in json.dumps(environment) + done.stdout + done.stderr
+    assert done.stderr.count("calling with") == 3
+
+
 def test_an_agent_that_hangs_is_stopped(repo, agent):
     stuck = agent("import threading\nthreading.Event().wait()")
     [row] = run(Selection.of_repo(repo), Settings(agent=stuck, tasks=1, agent_timeout=0.1))["rows"]
@@ -176,6 +241,8 @@ def test_a_failed_repository_counts_as_zero_and_a_small_one_is_skipped(repo, tmp
     broken = run(Selection.of_repos([repo, tmp_path / "missing"]), Settings())
     assert broken["per_repo"][0] == alone["per_repo"][0]
     assert broken["composite_mean"] == round(alone["composite_mean"] / 2, 3)
+    for rate in ("module_recall_mean", "module_f1_mean"):
+        assert broken["foresight"][rate] == round(alone["foresight"][rate] / 2, 3)
 
 
 def test_a_run_that_is_killed_resumes(cli, repo, agent, tmp_path):

@@ -44,7 +44,8 @@ def test_blanket_plans_are_told_from_honest_ones():
     small = Layout(("src/", "tests/", "docs/", "README.md", "setup.py"))
     assert score("src", "tests", "docs", layout=small).blanket
     assert not score("src/a.py", "tests/t.py", "docs/a.md", layout=small).blanket
-    assert not score("src", "tests", layout=Layout(("src/", "tests/"))).blanket
+    assert score("src", layout=Layout(("src/", "README.md"))).blanket
+    assert score("src", layout=Layout(("src/", "文档/"))).blanket
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import httpx
 
+from vouch_core import secrets
 from vouch_core.errors import BadFile
 from vouch_core.net.http import NetworkError, Reply, Retry, new_client, send, usual_wait
 from vouch_core.storage import jsonio
@@ -18,8 +19,6 @@ from vouch_core.text import one_line
 _FENCE = re.compile(r"```(?:json)?[ \t]*\r?\n(.*?)```", re.DOTALL | re.IGNORECASE)
 _OBJECT_START = re.compile(r'\{\s*"')
 _MOST_OBJECT_STARTS = 200
-# Local servers take placeholders such as "x" for a key; hiding those would mangle ordinary text.
-_SHORTEST_SECRET = 8
 
 
 class ModelError(NetworkError):
@@ -39,8 +38,7 @@ class Endpoint:
         return self.hide_key(str(url.copy_with(userinfo=b"", query=None, fragment=None)))
 
     def hide_key(self, text: str) -> str:
-        key = self.api_key.strip()
-        return text.replace(key, "<key>") if len(key) >= _SHORTEST_SECRET else text
+        return secrets.hide(self.api_key, text)
 
 
 class ModelClient:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from typing import Any
 
-from vouch_core.replay.scoring.words import module_of
+from vouch_core.replay.scoring.words import module_of, tokens
 
 _DEEP_LINK = re.compile(
     r"(?<![\w.-])(?:https?://)?(?:www\.)?github\.com/[^\s/]+/[^\s/]+/"
@@ -57,8 +57,9 @@ class Layout:
 
     @cached_property
     def folders(self) -> frozenset[str]:
-        """The modules that are folders, less hidden ones such as `.github`."""
-        return frozenset(module_of(e) for e in self.entries if e[-1] == "/" and e[0] != ".")
+        """The modules that are folders, less hidden ones and those that no word can name."""
+        visible = (module_of(e) for e in self.entries if e[-1] == "/" and e[0] != ".")
+        return frozenset(filter(tokens, visible))
 
 
 @dataclass(frozen=True)

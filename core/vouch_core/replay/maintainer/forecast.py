@@ -63,18 +63,28 @@ class Forecast:
     @cached_property
     def worth_naming(self) -> list[ModuleForecast]:
         """As many of the likeliest modules as give the best expected F1."""
+        odds = {module.name: module for module in self.modules}
         best, length = 0.0, 0
-        chances = recall = 0.0
-        named: list[str] = []
-        for count, module in enumerate(self.modules, 1):
-            named.append(module.name)
+        named: set[str] = set()
+        nameable = [module for module in self.modules if words.tokens(module.name)]
+        for count, module in enumerate(nameable, 1):
+            named |= self._named_by[self._plainest_word(module.name)]
             if covers_the_tree(named, self.situation.layout):
                 break
-            chances, recall = chances + module.chance, recall + module.share
-            precision = chances / count
+            likely = [odds[name] for name in sorted(named) if name in odds]
+            precision = sum(each.chance for each in likely) / len(named)
+            recall = sum(each.share for each in likely)
             if (expected := 2 * precision * recall / (precision + recall)) > best:
                 best, length = expected, count
-        return self.modules[:length]
+        return nameable[:length]
+
+    def is_precise(self, text: str) -> bool:
+        """Whether a plan can say `text` without being read as naming modules that it doubts."""
+        return all(self._named_by.get(word, set()) <= self._meant for word in words.tokens(text))
+
+    def name_for(self, module: str) -> str:
+        """`fc-cache`, or `cache` where `fc` would name a dozen other modules too."""
+        return module if self.is_precise(module) else self._plainest_word(module)
 
     @cached_property
     def kinds(self) -> dict[str, float]:
@@ -133,6 +143,23 @@ class Forecast:
 
     def latest_touching(self, module: str) -> Commit | None:
         return next((commit for _, commit in self._weighted if module in commit.modules), None)
+
+    @cached_property
+    def _named_by(self) -> dict[str, set[str]]:
+        """The modules that each word names."""
+        modules = defaultdict(set)
+        for module in self.situation.layout.modules:
+            for word in words.tokens(module):
+                modules[word].add(module)
+        return modules
+
+    @cached_property
+    def _meant(self) -> set[str]:
+        said = (self._plainest_word(module.name) for module in self.worth_naming)
+        return set[str]().union(*(self._named_by[word] for word in said))
+
+    def _plainest_word(self, module: str) -> str:
+        return min(words.tokens(module), key=lambda w: (len(self._named_by[w]), -len(w), w))
 
     @property
     def _remembered(self) -> set[str]:

@@ -1,5 +1,8 @@
 """The maintainer agent without a model: a plan made from the forecast alone."""
 
+from itertools import islice
+from posixpath import splitext
+
 from vouch_core.replay.answer import Answer, Decision, Philosophy, PlanItem
 from vouch_core.replay.maintainer.forecast import Forecast, ModuleForecast
 from vouch_core.replay.scoring import words
@@ -81,7 +84,7 @@ def decide(forecast: Forecast, plan: tuple[PlanItem, ...]) -> Decision:
 
 
 def _work_item(forecast: Forecast, modules: list[ModuleForecast], kind: str) -> PlanItem:
-    lead, names = modules[0], ", ".join(module.name for module in modules)
+    lead, names = modules[0], ", ".join(forecast.name_for(m.name) for m in modules)
     latest = forecast.latest_touching(lead.name)
     because = (
         f"last changed by “{latest.subject[:80]}”" if latest else "approved knowledge names it"
@@ -98,12 +101,7 @@ def _work_item(forecast: Forecast, modules: list[ModuleForecast], kind: str) -> 
 
 def _files_in(forecast: Forecast, module: str) -> list[str]:
     """The module's busiest files, less any whose name would be read as another module."""
-    meant = {chosen.name for chosen in forecast.worth_naming}
-    others = frozenset[str]().union(*map(words.tokens, forecast.situation.layout.modules - meant))
-    files: list[str] = []
-    for path in forecast.busy_files:
-        if words.module_of(path) == module and others.isdisjoint(words.tokens(path)):
-            files.append(path)
-            if len(files) == _FILES_A_MODULE:
-                break
-    return files
+    inside = (path for path in forecast.busy_files if words.module_of(path) == module)
+    # Beside a `go.mod`, the extension of every Go file names a module.
+    spelled = (path if forecast.is_precise(path) else splitext(path)[0] for path in inside)
+    return list(islice(filter(forecast.is_precise, spelled), _FILES_A_MODULE))

@@ -4,9 +4,16 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from vouch_core.errors import BadFile
+from vouch_core.storage import jsonio
+from vouch_core.storage.files import MIB
 from vouch_core.text import one_line
 
 _LARGEST = 1e15
+
+
+def read_document(path: Path) -> Any:
+    """A result or a receipt."""
+    return jsonio.read(path, 512 * MIB)
 
 
 class Fields:

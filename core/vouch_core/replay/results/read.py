@@ -4,11 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC
 from pathlib import Path
-from typing import Any
 
 from vouch_core import clock
 from vouch_core.errors import BadFile
-from vouch_core.replay.results.fields import Fields
+from vouch_core.replay.results.fields import Fields, read_document
 from vouch_core.replay.results.model import (
     ABLATION_MODE,
     SCHEMA_VERSION,
@@ -31,15 +30,8 @@ from vouch_core.replay.scoring.blend import (
     objective_score,
 )
 from vouch_core.replay.scoring.stats import Interval
-from vouch_core.storage import jsonio
-from vouch_core.storage.files import MIB
 
-LARGEST_RESULT = 512 * MIB
 _NO_SCORE = "composite_mean is missing or not a finite number"
-
-
-def read_document(path: Path) -> Any:
-    return jsonio.read(path, LARGEST_RESULT)
 
 
 def read_run(path: str | Path) -> Run:

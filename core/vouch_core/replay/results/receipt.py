@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vouch_core.errors import BadFile
-from vouch_core.replay.results.fields import Fields
+from vouch_core.replay.results.fields import Fields, read_document
 from vouch_core.storage import jsonio
-from vouch_core.storage.files import MIB
 
 SUFFIX = ".receipt.json"
 NOT_PROVEN = (
@@ -18,7 +17,6 @@ NOT_PROVEN = (
     "that the image is the benchmark that it claims to be",
     "that the inputs stayed secret, or which GPU or model answered",
 )
-_LARGEST = 512 * MIB
 _CALLER_HALF = slice(568, 600)
 _OUTPUT_HALF = slice(600, 632)
 _IMAGE_DIGEST = re.compile(r"(?:^|@)sha256:([0-9a-f]{64})\Z")
@@ -77,7 +75,7 @@ def check_file(
     path: Path, *, result: Path | None = None, nonce: str = "", public_key: str = ""
 ) -> ReceiptReport:
     """Check a receipt, or the receipt that lies beside a result. Raises `BadFile`."""
-    document = jsonio.read(path, _LARGEST)
+    document = read_document(path)
     if not is_receipt(document):
         if result or not sidecar_of(path).exists():
             raise BadFile(path, f"not a receipt (no quote_b64), and no {sidecar_of(path).name}")
@@ -92,9 +90,7 @@ def check_file(
         *_evidence_checks(receipt, envelope),
     ]
     if result:
-        same = jsonio.digest(jsonio.read(result, _LARGEST)) == jsonio.digest(
-            envelope.get("artifact")
-        )
+        same = jsonio.digest(read_document(result)) == jsonio.digest(envelope.get("artifact"))
         checks.append(_check("result file", same, f"{result.name} is", "the receipt's result"))
     return ReceiptReport(path, tuple(checks), bool(receipt.flag("intel_verified")))
 

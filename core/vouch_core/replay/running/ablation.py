@@ -14,6 +14,7 @@ from vouch_core.replay.running.runner import Controls, Replay, Repo, lack_of_mem
 from vouch_core.replay.running.settings import Settings
 from vouch_core.replay.running.targets import Selection
 from vouch_core.replay.scoring import stats
+from vouch_core.text import plural
 
 FEWEST_PAIRS = 6
 LEAST_GAIN = 0.05
@@ -37,7 +38,8 @@ def ablate(
         report = {"mode": ABLATION_MODE, "version": 2, "schema_version": SCHEMA_VERSION}
         report |= {"repo": recalling.labels["repo"], "tasks_with_memory": informed}
         if lack := lack_of_memory(games):
-            return replay.finish(report | {"finding": f"not measured: {lack}", "paired": None})
+            report |= {"finding": f"not measured: {lack}", "paired": None}
+            return replay.finish(report | {"run": replay.about({})})
         plain = replace(recalling, games=[replace(game, memory=None) for game in games])
         # The arm that goes first alternates, so that neither gains from a warm cache.
         both = zip(plain.games, games, strict=True)
@@ -45,7 +47,7 @@ def ablate(
         played = replay.play([Repo({}, in_turn)])
         without, with_it = (replay.result([arm], played) for arm in (plain, recalling))
         first = {"baseline_first": (len(games) + 1) // 2, "memory_first": len(games) // 2}
-        report |= _paired(without, with_it) | {
+        report |= _paired(without, with_it, informed) | {
             "baseline": _arm(without),
             "memory": _arm(with_it),
             "execution": first | {"counterbalanced_by_task": True},
@@ -59,7 +61,7 @@ def improves(gain: Effect, pairs: int) -> bool:
     return bool(enough) and gain.verdict == "better"
 
 
-def _paired(without: Json, with_it: Json) -> Json:
+def _paired(without: Json, with_it: Json, informed: int) -> Json:
     # A task that failed without the memory would pass for a gain, so it is left out.
     sound = [row for row in without["rows"] if "error" not in row]
     comparison = Comparison(
@@ -72,6 +74,9 @@ def _paired(without: Json, with_it: Json) -> Json:
         finding = "the memory improves the objective"
     elif len(pairs) < FEWEST_PAIRS:
         finding = f"too few paired tasks to tell; {FEWEST_PAIRS} are needed"
+    elif informed < FEWEST_PAIRS:
+        few = f"knowledge predates only {plural(informed, 'freeze')}"
+        finding = f"{few}, and {FEWEST_PAIRS} are needed to tell; try --recent-bias or --after"
     elif gain.verdict == "worse":
         finding = "the memory lowers the objective"
     else:

@@ -10,6 +10,8 @@ from vouch_core.replay.output import write_output
 from vouch_core.replay.scoring.blend import (
     AXES,
     JUDGE_POINTS,
+    MODULE_F1,
+    MODULE_RECALL,
     SWEEP,
     axis_values,
     difference,
@@ -74,7 +76,9 @@ def of_repos(entries: Sequence[Json]) -> Json:
     zeros = [0.0 for entry in entries if entry.get("counts_as_zero")]
     foresight: Json = {}
     for axis in AXES:
-        foresight[axis.mean_key] = mean(entry["foresight"][axis.mean_key] for entry in scored)
+        rates = [entry["foresight"][axis.mean_key] for entry in scored]
+        always_applies = scored and axis in (MODULE_RECALL, MODULE_F1)
+        foresight[axis.mean_key] = mean(rates + zeros if always_applies else rates)
         foresight[axis.count_key] = sum(entry["foresight"][axis.count_key] for entry in scored)
     return {
         "repos": len(entries),

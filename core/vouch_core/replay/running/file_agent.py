@@ -8,15 +8,18 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
+from vouch_core import secrets
 from vouch_core.errors import VouchError
 from vouch_core.replay.answer import Answer
-from vouch_core.replay.running.settings import OFFLINE, Settings
+from vouch_core.replay.running.settings import KEY_VARIABLE, OFFLINE, Settings
 from vouch_core.replay.situation import Situation
 from vouch_core.storage import jsonio
 from vouch_core.storage.files import MIB
@@ -26,7 +29,13 @@ CONTEXT_FILE = ".vanguarstew_context.json"
 _HOST = Path(__file__).with_name("agent_host.py")
 _LONGEST_ANSWER = 4 * MIB
 _LOADING_SECONDS = 120
+_RELAY_SECONDS = 1
 _WAYS_BACK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "PWD", "OLDPWD")
+# The agent is handed the model's key when it is meant to have it, and needs none of the others.
+_SECRETS = (
+    *(KEY_VARIABLE, "VANGUARSTEW_GITHUB_TOKEN", "VANGUARSTEW_WEBHOOK_SECRET"),
+    *("GITHUB_TOKEN", "GH_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN"),
+)
 
 
 class AgentError(VouchError):
@@ -36,28 +45,31 @@ class AgentError(VouchError):
 class FileAgent:
     """Serves one thread. Give it freezes oldest first, since it may remember what it has seen."""
 
-    def __init__(
-        self, file: Path, settings: Settings, hide_key: Callable[[str], str], *, quiet: bool
-    ) -> None:
+    def __init__(self, file: Path, settings: Settings, *, quiet: bool) -> None:
         self._file = file.resolve()
         self._settings = settings
-        self._hide_key = hide_key
         self._quiet = quiet
         self._process: subprocess.Popen[bytes] | None = None
+        self._relay: threading.Thread | None = None
 
     def start(self) -> str:
         """Load the agent, and return a digest of its code. Raises `AgentError`."""
-        environment = {name: value for name, value in os.environ.items() if name not in _WAYS_BACK}
+        environment = {n: v for n, v in os.environ.items() if n not in _WAYS_BACK + _SECRETS}
         # So that git, run in a frozen tree, finds no repository above it.
         environment["GIT_CEILING_DIRECTORIES"] = os.path.realpath(tempfile.gettempdir())
         self._process = subprocess.Popen(
             [self._settings.agent_python, _HOST, self._file],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL if self._quiet else None,
+            stderr=subprocess.DEVNULL if self._quiet else subprocess.PIPE,
             env=environment,
             start_new_session=True,
         )
+        if printed := self._process.stderr:
+            # The relay closes it, having read all that the agent printed.
+            self._process.stderr = None
+            self._relay = threading.Thread(target=self._pass_on, args=[printed], daemon=True)
+            self._relay.start()
         try:
             return str(self._call({}, max(_LOADING_SECONDS, self._settings.agent_timeout)))
         except AgentError:
@@ -93,6 +105,16 @@ class FileAgent:
         if process:
             with suppress(BrokenPipeError), process:
                 pass
+        if self._relay:
+            self._relay.join(_RELAY_SECONDS)
+
+    def _pass_on(self, printed: IO[bytes]) -> None:
+        """What the agent prints may end up in a public CI log."""
+        with printed, suppress(OSError, ValueError):
+            while line := printed.readline(_LONGEST_ANSWER):
+                sys.stderr.write(
+                    secrets.hide(self._settings.api_key, line.decode(errors="replace"))
+                )
 
     def _call(self, request: object, limit: float) -> object:
         process = self._process
@@ -116,7 +138,9 @@ class FileAgent:
             if late.is_set():
                 raise AgentError(f"no answer in {limit:g} s")
             raise AgentError("its answer is over 4 MiB" if line else "its process ended")
-        reply = jsonio.load(self._hide_key(line.decode()), "the agent's answer")
+        reply = jsonio.load(
+            secrets.hide(self._settings.api_key, line.decode()), "the agent's answer"
+        )
         if "error" in reply:
             raise AgentError(f"{reply['error']}: {one_line(reply['detail'], 300)}".rstrip(": "))
         return reply["value"]

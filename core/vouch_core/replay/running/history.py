@@ -6,7 +6,6 @@ import re
 import shutil
 import tempfile
 import threading
-import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,7 +14,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
-from vouch_core.errors import VouchError, VouchWarning
+from vouch_core.errors import VouchError
+from vouch_core.replay.running.settings import KEY_VARIABLE
 from vouch_core.replay.situation import Commit, Horizon, Layout, Situation, mask_references
 
 if TYPE_CHECKING:
@@ -42,7 +42,10 @@ def git_in(folder: Path | None) -> "Git":
         raise HistoryError("git is not installed")
     from git import Git
 
-    return Git(folder)
+    git = Git(folder)
+    # git runs helpers that a repository's settings name.
+    git.update_environment(**{KEY_VARIABLE: ""})
+    return git
 
 
 class TreeEntry(NamedTuple):
@@ -73,9 +76,7 @@ class History:
         self._lock = threading.Lock()
         if self._run("rev-parse", "--show-prefix").strip():
             raise HistoryError(f"{folder}: not the top folder of a git repository")
-        if self._run("rev-parse", "--is-shallow-repository") == "true":
-            message = f"{folder} is a shallow clone; `git fetch --unshallow` gets the whole history"
-            warnings.warn(message, VouchWarning, stacklevel=2)
+        self.is_shallow = self._run("rev-parse", "--is-shallow-repository") == "true"
         self._commits: dict[str, Commit] = {}
         self._parents: dict[str, list[str]] = {}
         self._trees: dict[str, str] = {}

@@ -9,7 +9,7 @@ from vouch_core.errors import VouchError
 from vouch_core.replay.answer import Answer, text_in
 from vouch_core.replay.scoring.objective import Outcome, Score, f1, share
 from vouch_core.replay.situation import Commit
-from vouch_core.text import one_line
+from vouch_core.text import one_line, plural
 
 if TYPE_CHECKING:
     from vouch_core.net.model import ModelClient
@@ -43,8 +43,9 @@ class Verdict:
 def judge_offline(agent: Score, opponent: Score) -> Verdict:
     """Each plan earns its merit against the real commits, and the higher merit wins."""
     if agent.blanket:
-        count = f"{len(agent.named)} modules, of which {len(agent.hits)} changed"
-        return Verdict("baseline", "offline", f"A blanket plan loses: it names {count}.")
+        count = f"{plural(len(agent.named), 'module')}, of which {len(agent.hits)} changed"
+        reason = f"A blanket plan loses: it names every folder or nearly every module ({count})."
+        return Verdict("baseline", "offline", reason)
     ours, theirs = _merit(agent), _merit(opponent)
     winner = "challenger" if ours > theirs else "baseline" if theirs > ours else "tie"
     reason = f"Agent {ours:.3f} ({_account(agent)}); opponent {theirs:.3f} ({_account(opponent)})."

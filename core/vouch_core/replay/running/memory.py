@@ -7,16 +7,20 @@ from pathlib import Path
 from vouch_core import secrets
 from vouch_core.errors import NoKnowledgeBase, VouchWarning
 from vouch_core.kb import discovery
+from vouch_core.kb.setup import STARTER_CLAIM
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.recall.ranking import rank
 from vouch_core.recall.shelf import RECALLED, Item, Shelf
 from vouch_core.recall.timeline import Timeline
-from vouch_core.replay.situation import Recalled, Recollection, Situation
+from vouch_core.replay.running.play import Game
+from vouch_core.replay.situation import Recalled, Recollection
 from vouch_core.storage import jsonio
 
 MOST_ITEMS = 50
 _ITEM_CHARACTERS = 1200
 _QUERY_COMMITS = 20
+# What our `init` and vouch's put in every new base. Nobody approved it as true of the project.
+_STARTERS = (STARTER_CLAIM, "how-this-knowledge-base-works", "edit-in-obsidian")
 _PAGE_BODY = (
     "SELECT json_extract(data, '$.body') FROM shelf JOIN documents ON documents.rowid = number"
     " WHERE kind = 'page' AND id = :id"
@@ -38,12 +42,14 @@ class Memory:
         self._timeline = Timeline(kb, kb.viewer(project or None))
         for problem in self._timeline.problems:
             warnings.warn(f"left out of the memory: {problem}", VouchWarning, stacklevel=2)
+        if self._timeline.caveat:
+            warnings.warn(f"in the memory, {self._timeline.caveat}", VouchWarning, stacklevel=2)
 
-    def at(self, situation: Situation) -> Recollection:
-        moment = situation.changes[-1].date
+    def before(self, game: Game) -> Recollection:
+        moment, end = game.known_until, game.task.freeze + 1
         shelf = self._timeline.at(moment)
-        live = {item.ref: item for item in self._timeline.live_at(moment)}
-        recent = situation.changes[-_QUERY_COMMITS:]
+        live = {i.ref: i for i in self._timeline.live_at(moment) if i.id not in _STARTERS}
+        recent = game.history.line[max(0, end - _QUERY_COMMITS) : end]
         query = "\n".join(" ".join((commit.subject, *commit.modules)) for commit in recent)
         matches = rank(shelf, query, moment.timestamp(), None) if len(live) > MOST_ITEMS else ()
         relevant = islice((match.ref for match in matches if match.ref in live), MOST_ITEMS)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vouch_core.errors import BadFile, Refused
-from vouch_core.replay.results.read import parse_run, read_document
+from vouch_core.replay.results.fields import read_document
+from vouch_core.replay.results.read import parse_run
 from vouch_core.replay.running import document
 from vouch_core.replay.running.document import Json
 from vouch_core.replay.running.settings import Shard

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from vouch_core import clock
@@ -36,6 +37,11 @@ class Game:
     memory: Recollection | None = None
 
     @property
+    def known_until(self) -> datetime:
+        """The freeze's date, unless a wrong clock put that after a commit to be foreseen."""
+        return min(self.history.line[n].date for n in (self.task.freeze, *self.task.revealed))
+
+    @property
     def informed(self) -> bool:
         return bool(self.memory and self.memory.items)
 
@@ -56,13 +62,16 @@ def play(
     """A task that fails is a loss. If the agent failed, it is also scored as an empty plan."""
     history, task = game.history, game.task
     freeze = history.line[task.freeze]
-    score = Score(Answer(), Outcome([history.line[index] for index in task.revealed]))
+    revealed = [history.line[index] for index in task.revealed]
+    score = Score(Answer(), Outcome(revealed))
     # A result may be published, and the agent's own words could repeat what it recalled.
     secretive = game.informed
     stage, failure, seconds = "git", {}, 0.0
     try:
         situation = history.situation(task.freeze, game.horizon)
-        outcome = replace(score.outcome, layout=situation.layout, releases=situation.releases)
+        outcome = Outcome(revealed, situation.layout, situation.releases, earlier=situation.changes)
+        # If the agent fails, it must miss a version bump too, not be excused from it.
+        score = Score(Answer(), outcome)
         opponent = OPPONENTS[settings.baseline](situation)
         if game.memory:
             situation = replace(situation, memory=game.memory.items)
@@ -100,7 +109,7 @@ def play(
         "blanket": score.blanket,
         "predicted_modules": sorted(score.named),
         **(_without_prose(score) if secretive else score.answer).as_json(),
-        "revealed": [commit.as_json() for commit in score.outcome.revealed],
+        "revealed": [commit.as_json() for commit in revealed],
     }
     return Played(row, round(seconds, 4))
 

@@ -22,7 +22,7 @@ from vouch_core.replay.running import document
 from vouch_core.replay.running.document import Json
 from vouch_core.replay.running.file_agent import AgentError, FileAgent
 from vouch_core.replay.running.freeze import choose_tasks
-from vouch_core.replay.running.history import History
+from vouch_core.replay.running.history import History, HistoryError
 from vouch_core.replay.running.journal import Journal, Played
 from vouch_core.replay.running.play import Game, play
 from vouch_core.replay.running.settings import Settings
@@ -154,13 +154,13 @@ class Replay:
             seconds |= {row["freeze"]: agent_seconds for row, agent_seconds in rows}
             summary = document.of_rows([row for row, _ in rows], sweep=self._settings.sweep)
             entries.append(repo.labels if "error" in repo.labels else repo.labels | summary)
-        took = round((clock.now() - self._started).total_seconds(), 3)
-        about = self._recipe | {
-            "date": clock.stamp(self._started),
-            "timing": {"seconds": took, "agent_seconds": seconds},
-        }
         body = document.assemble(self._selection.shape, entries, self._selection.repo_set)
-        return {"schema_version": SCHEMA_VERSION, **body, "run": about}
+        return {"schema_version": SCHEMA_VERSION, **body, "run": self.about(seconds)}
+
+    def about(self, agent_seconds: dict[str, float]) -> Json:
+        took = round((clock.now() - self._started).total_seconds(), 3)
+        timing = {"seconds": took, "agent_seconds": agent_seconds}
+        return self._recipe | {"date": clock.stamp(self._started), "timing": timing}
 
     def finish(self, result: Json) -> Json:
         if self._out:
@@ -204,21 +204,23 @@ class Replay:
         }
 
     def _file_agent(self) -> FileAgent | None:
-        if not self._settings.agent:
-            return None
-        client = self._agent_model or self._judge_model
-        hide_key = client.endpoint.hide_key if client else str
-        return FileAgent(self._settings.agent, self._settings, hide_key, quiet=self._controls.quiet)
+        file = self._settings.agent
+        return FileAgent(file, self._settings, quiet=self._controls.quiet) if file else None
 
     def _prepare(self, position: int, target: Target) -> Repo:
-        settings = self._settings
-        labels = {"repo": target.public_source, **target.labels}
+        settings, labels = self._settings, target.about
         horizon = replace(settings.horizon, days=target.horizon_days or settings.horizon.days)
         try:
             history = History(self._stack.enter_context(target.folder()))
             self._stack.callback(history.close)
             window = replace(settings.window, **target.window)
             tasks = choose_tasks(history.line, settings.tasks, horizon, window)
+            if history.is_shallow:
+                cut = f"{target.public_source} is a shallow clone; run `git fetch --unshallow`"
+                if not tasks:
+                    # Skipping it as too small would take it out of the mean.
+                    raise HistoryError(cut)
+                warnings.warn(cut, VouchWarning, stacklevel=2)
             # Tossed for every task, so that a shard gets the tosses of the whole run.
             coin = random.Random(settings.seed)
             games = [Game(history, task, horizon, coin.random() < 0.5) for task in tasks]
@@ -230,10 +232,7 @@ class Replay:
         if not tasks:
             return Repo(labels | {"error": document.TOO_SMALL, "tasks": 0})
         if memory := self._memory:
-            situations = (history.situation(game.task.freeze, horizon) for game in games)
-            games = [
-                replace(g, memory=memory.at(s)) for g, s in zip(games, situations, strict=True)
-            ]
+            games = [replace(game, memory=memory.before(game)) for game in games]
         terms = {
             "head": history.line[-1].sha,
             "baseline": settings.baseline,

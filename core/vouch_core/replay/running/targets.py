@@ -31,6 +31,13 @@ class Target:
         return _CREDENTIALS.sub("", self.source)
 
     @property
+    def about(self) -> dict[str, Any]:
+        """What a result says of it. A reader could make no name from a source such as `.`."""
+        nameless = Path(self.source).name in ("", "..")
+        name = {"repo_name": self.local_folder.resolve().name} if nameless else {}
+        return {"repo": self.public_source, **name, **self.labels}
+
+    @property
     def is_remote(self) -> bool:
         return bool(_REMOTE.match(self.source))
 

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
+from posixpath import splitext
 from typing import Any
 
 from vouch_core.replay.answer import Answer
@@ -39,6 +41,14 @@ class Outcome:
     layout: Layout = field(default_factory=Layout)
     releases: Sequence[str] = ()
     open_issues: Sequence[object] = ()
+    earlier: Sequence[Commit] = ()
+    """The commits up to the freeze, which show what files there are to choose from."""
+
+    def has_file(self, paths: Collection[str]) -> bool:
+        """Whether any of `paths`, with or without its extension, is a file that was worked on."""
+        commits = chain(self.revealed, reversed(self.earlier))
+        files = (file for commit in commits for file in commit.files)
+        return any(file in paths or splitext(file)[0] in paths for file in files)
 
     @cached_property
     def module_weights(self) -> dict[str, int]:
@@ -93,11 +103,14 @@ class Score:
         layout = self.outcome.layout
         if covers_the_tree(self.named, layout):
             return True
-        # Two or three folders can all be an honest forecast, if it is right or picks files.
-        paths = {path.strip("/") for item in self.answer.plan for path in item.files}
-        picks_files = 0 < sum("/" in path for path in paths) <= _MOST_CHOSEN_FILES
-        every_folder = len(layout.folders) > 1 and layout.folders <= self.named
-        return every_folder and not picks_files and self.precision < 1
+        if not layout.folders or not layout.folders <= self.named:
+            return False
+        # In a small tree every folder can be an honest forecast, but only one that picks files.
+        paths = {p.removeprefix("./").strip("/") for item in self.answer.plan for p in item.files}
+        inner = {path for path in paths if "/" in path}
+        picks_files = len(inner) <= _MOST_CHOSEN_FILES and self.outcome.has_file(inner)
+        whole_tree = layout.folders < layout.modules <= self.named and self.precision < 1
+        return whole_tree or not picks_files
 
     @property
     def overlap(self) -> float:
