@@ -23,7 +23,7 @@ def demo(tmp_path_factory):
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
         for kind in ("CACHE", "STATE"):
             patch.delenv(f"XDG_{kind}_HOME", raising=False)
-        return workspace.build(tmp_path_factory.mktemp("demo"), ["replays"]).project
+        return workspace.build(tmp_path_factory.mktemp("demo"), ["replays", "assist"]).project
 
 
 @pytest.fixture(autouse=True)
@@ -33,9 +33,15 @@ def now():
 
 
 @pytest.mark.parametrize("size", [(80, 24), WIDE], ids=["small", "wide"])
-async def test_the_scorecard_looks_right(demo, size, snapshot):
+@pytest.mark.parametrize(
+    ("keys", "shows"),
+    [("", "Module F1"), ("d", "Where"), ("[", "only idempotent")],
+    ids=["scorecard", "comparison", "drafts"],
+)
+async def test_snapshots(demo, size, keys, shows, snapshot):
     async with running(demo, tab="replays", size=size) as app:
-        assert "Module F1" in app.text
+        await app.type(keys)
+        assert shows in app.text
         app.assert_snapshot(snapshot)
 
 
@@ -62,9 +68,9 @@ async def test_a_task_sets_the_plan_beside_what_happened(demo):
 async def test_comparing_gives_a_verdict_and_hides_unchanged_tasks(demo):
     async with running(demo, tab="replays", size=WIDE) as app:
         await app.press("d")
-        assert "built-in is better than name-everything" in app.text
+        assert "built-in (B) is better than name-everything (A)" in app.text
         await app.press("d")
-        assert "name-everything is worse than built-in" in app.text
+        assert "name-everything (B) is worse than built-in (A)" in app.text
         await app.press("escape", "G", "k", "d")
         everything = len(app.view.rows)
         await app.press("V")
@@ -72,6 +78,14 @@ async def test_comparing_gives_a_verdict_and_hides_unchanged_tasks(demo):
         assert all(pair.changed for pair in app.view.rows[1:])
         await app.press("escape", "g", "space", "space", "d")
         assert "Not comparable: different tasks" in app.text
+
+
+async def test_a_comparison_leads_to_the_tasks_that_lost_a_module(demo):
+    async with running(demo, tab="replays", size=WIDE) as app:
+        await app.type("d/lost:middleware")
+        _, *pairs = app.view.rows
+        assert pairs and "−middleware" in app.text
+        assert all("middleware" in pair.candidate.missed for pair in pairs)
 
 
 async def test_the_leaderboard_reranks_under_other_weights(demo):

@@ -215,3 +215,15 @@ def test_each_broken_binding_is_named(save, receipt, result, failed):
     found = check_file(save("run.json", result))
     assert [check.name for check in found.checks if check.ok is False] == failed
     assert found.consistent == (not failed)
+
+
+def test_a_comparison_says_on_which_modules_the_runs_differ(cli, repo, agent, tmp_path):
+    for name, plan in (("a", ["src", "vendor"]), ("b", ["src", "tests"])):
+        file = agent(f"return {{'plan': {plan}}}", f"{name}.py")
+        cli("replay", "run", "--repo", repo, "--agent", file, "--out", tmp_path / f"{name}.json")
+    done = cli("replay", "compare", tmp_path / "a.json", tmp_path / "b.json")
+    tests, vendor = json.loads(done.stdout)["paired"]["modules"]
+    assert (tests["module"], tests["changed"], tests["hits"]["delta"]) == ("tests", 3, 3)
+    assert (vendor["module"], vendor["wrong_guesses"]["delta"]) == ("vendor", -3)
+    assert "module tests: foreseen 0 -> 3 times of 3" in done.stderr
+    assert "it leans better, but 3 up to 0 down could be chance" in done.stderr

@@ -19,11 +19,14 @@ from vouch_tui.shell.api import Detail, Listing, View, Workspace, action
 from vouch_tui.shell.draw import Body
 
 _LEVELS = {"better": "ok", "worse": "bad", "within noise": "info", "not comparable": "warn"}
+_MODULES_SHOWN = 8
 _FIELDS = (
     Field("delta", "number"),
     Field("changed"),
     Field("repo", of=lambda pair: pair.candidate.repo),
     Field("module", "keywords", of=lambda pair: pair.candidate.actual_modules),
+    Field("gained", "keywords"),
+    Field("lost", "keywords"),
 )
 
 
@@ -51,7 +54,7 @@ class Pairs(View[Pair | Comparison]):
             self._compared = known = fresh, ListIndex(fresh.pairs, _words, _FIELDS)
         comparison, index = known
         self._verdict = _verdict(comparison)
-        pairs = index.filter(index.parse(query, typing=True)) if query else comparison.pairs
+        pairs = tasks.matching(index, query)
         if self.changed_only:
             pairs = [pair for pair in pairs if pair.changed]
         if self.sort != "task":
@@ -76,7 +79,9 @@ class Pairs(View[Pair | Comparison]):
         several = bool(self._compared and len(self._compared[0].candidate.repos) > 1)
         label = tasks.task_label(new, several)
         left = draw.text(OUTCOMES[old.outcome], ("→", "muted"), OUTCOMES[new.outcome], label)
-        return draw.spread(width, left, change(row.delta))
+        gained = ("".join(f" +{module}" for module in row.gained), "ok")
+        lost = ("".join(f" −{module}" for module in row.lost), "bad")
+        return draw.spread(width, draw.text(left, lost, gained), change(row.delta))
 
     def detail(self, row: Pair | Comparison, width: int) -> Detail:
         if isinstance(row, Comparison):
@@ -84,13 +89,10 @@ class Pairs(View[Pair | Comparison]):
         sides = []
         for name, path, side in zip("AB", self.paths, row, strict=True):
             story = Story.of(side)
-            about: dict[str, Body] = {
-                "Error": side.error or None,
-                "Composite": shown(side.composite),
-                "Judge": tasks.verdict(side, story),
-            }
-            facts = draw.fields(about | tasks.modules(side, story))
-            sides.append([draw.heading(name, path.stem), facts, "", *tasks.plan(story.answer)])
+            facts = {"Error": side.error or None, **tasks.modules(side, story)}
+            facts["Judge"] = tasks.verdict(side, story)
+            title = draw.line((f"{name} {shown(side.composite)} ", "heading"), path.stem)
+            sides.append([title, draw.fields(facts), "", *tasks.plan(story.answer), ""])
         actual = max(map(Story.of, row), key=lambda story: len(story.revealed))
         body = [
             tasks.beside(sides[0], sides[1], width),
@@ -120,7 +122,34 @@ def _verdict(comparison: Comparison) -> Text:
     joint = {"within noise": "of", "not comparable": "with"}.get(verdict, "than")
     old, new = comparison.baseline.path.stem, comparison.candidate.path.stem
     level = _LEVELS[verdict]
-    return draw.line(draw.state(level, ""), f"{new} is ", (verdict, level), f" {joint} {old}")
+    return draw.line(
+        draw.state(level, ""), f"{new} (B) is ", (verdict, level), f" {joint} {old} (A)"
+    )
+
+
+def _where(comparison: Comparison) -> Iterator[Body]:
+    shifts, several = comparison.shifts, len(comparison.candidate.repos) > 1
+    if not shifts:
+        return
+
+    def moved(counts: tuple[int, int], better: int) -> draw.Part:
+        gain = (counts[1] - counts[0]) * better
+        arrow, style = change(gain)
+        return f"{counts[0]:,} → {counts[1]:,} {arrow[0]}", style
+
+    rows: list[list[draw.Part]] = [
+        [
+            f"{shift.repo} {shift.module}" if several else shift.module,
+            f"{shift.changed:,}",
+            moved(shift.hits, 1),
+            *([moved(shift.wrong_guesses, -1)] if shift.wrong_guesses else []),
+        ]
+        for shift in shifts[:_MODULES_SHOWN]
+    ]
+    headers = ["", "changed", "foreseen", "named in vain"][: len(rows[0])]
+    cut = f", {len(rows)} of {len(shifts):,} modules" if len(rows) < len(shifts) else ""
+    yield draw.heading("Where", f"tasks, A → B{cut}")
+    yield draw.table(headers, rows, right=range(1, len(headers)))
 
 
 def _overall(comparison: Comparison) -> Iterator[Body]:
@@ -128,7 +157,11 @@ def _overall(comparison: Comparison) -> Iterator[Body]:
     yield from (draw.notice("warn", f"Not comparable: {reason}") for reason in comparison.reasons)
     effects = {"Composite": comparison.composite, "Objective": comparison.objective}
     paired = {label: str(effect) for label, effect in effects.items() if comparison.pairs}
-    yield draw.fields({"A": old.path.stem, "B": new.path.stem, **paired})
+    yield draw.fields(paired)
+    yield from (draw.notice("info", f"{remark.capitalize()}.") for remark in comparison.remarks)
+    for name, run in (("A", old), ("B", new)):
+        yield from (draw.notice("warn", f"{name}: {caveat}") for caveat in caveats(run))
+    yield from _where(comparison)
     for before, after in zip(old.partitions, new.partitions, strict=False):
         a, b = before.scores, after.scores
         measures = {
@@ -139,7 +172,8 @@ def _overall(comparison: Comparison) -> Iterator[Body]:
         }
         earlier = {repo.name: repo.scores.composite for repo in before.repos}
         for repo in after.repos if len(after.repos) > 1 else ():
-            measures[f"in {repo.name}"] = earlier.get(repo.name), repo.scores.composite
+            if (both := (earlier.get(repo.name), repo.scores.composite)) != (None, None):
+                measures[f"in {repo.name}"] = both
         rows: list[list[draw.Part]] = [
             [label, shown(x), shown(y), change(difference(y, x))]
             for label, (x, y) in measures.items()
@@ -150,5 +184,5 @@ def _overall(comparison: Comparison) -> Iterator[Body]:
     if old.gap is not None or new.gap is not None:
         gaps = " → ".join(shown(run.gap, signed=True) for run in (old, new))
         yield draw.fields({"Generalization gap": gaps})
-    for name, run in (("A", old), ("B", new)):
-        yield from (draw.notice("warn", f"{name}: {caveat}") for caveat in caveats(run))
+    yield ""
+    yield draw.fields({"A": old.path.name, "B": new.path.name})

@@ -6,7 +6,7 @@ from vouch_core.errors import BadFile
 from vouch_core.replay.results import receipt, report
 from vouch_core.replay.results.caveats import caveats
 from vouch_core.replay.results.model import Partition, Run, shown
-from vouch_core.replay.scoring.blend import AXES, MODULE_F1, MODULE_RECALL, SWEEP, Weights
+from vouch_core.replay.scoring.blend import AXES, MODULE_F1, MODULE_RECALL, Weights
 from vouch_tui.replays.charts import gauge, task_chart
 from vouch_tui.shell import draw
 from vouch_tui.shell.draw import Body
@@ -51,8 +51,8 @@ def _partition(part: Partition, weights: Weights | None, width: int) -> Iterator
         yield draw.heading("Composite by task", "Win, Loss, Tie")
         yield task_chart(rows, width)
     yield draw.heading("Under other weights")
-    blends = [shown(part.reblended(blend)) for blend in SWEEP]
-    headers = ["judge", *(f"{blend.judge:g}" for blend in SWEEP)]
+    blends = map(shown, part.sweep.values())
+    headers = ["judge", *(f"{blend.judge:g}" for blend in part.sweep)]
     yield draw.table(headers, [["composite", *blends]], right=range(1, len(headers)))
 
 

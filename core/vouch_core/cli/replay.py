@@ -91,6 +91,12 @@ def compare(baseline: Path, candidate: Path, changed_only: bool, seed: int) -> N
     for side, run in (("baseline", comparison.baseline), ("candidate", comparison.candidate)):
         for caveat in caveats(run):
             note(f"{side}: {caveat}")
+    for shift in comparison.shifts[:3]:
+        hits = "foreseen {} -> {} times".format(*shift.hits) + f" of {shift.changed}"
+        wrong = (
+            ", named in vain {} -> {}".format(*shift.wrong_guesses) if shift.wrong_guesses else ""
+        )
+        note(f"module {shift.module}: {hits}{wrong}")
     note(f"verdict: {comparison.verdict}: {comparison.explanation}")
 
 

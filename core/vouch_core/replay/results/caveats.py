@@ -1,6 +1,5 @@
 """What a reader should know before trusting a run's score, or setting it beside another."""
 
-import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -24,14 +23,8 @@ class Conditions(NamedTuple):
     @classmethod
     def of(cls, run: Run) -> "Conditions":
         repos = [repo for repo in run.repos if repo.scores.composite is not None]
-        tasks = sorted(
-            (part.name, row.identity)
-            for part in run.partitions
-            for repo in part.repos
-            for row in repo.rows
-        )
         return cls(
-            tasks=f"{len(tasks)}:{zlib.crc32(ascii(tasks).encode()):08x}" if tasks else "",
+            tasks=run.task_set,
             opponent=_listed(repo.opponent for repo in repos),
             judge=_listed(repo.judge for repo in repos),
             weights=_listed(repo.weights.ratio for repo in repos if repo.weights),

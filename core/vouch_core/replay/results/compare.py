@@ -12,6 +12,8 @@ from vouch_core.replay.scoring import stats
 from vouch_core.replay.scoring.blend import AXES, MODULE_F1, difference
 from vouch_core.text import plural
 
+_Module = tuple[str, str]
+
 
 class Pair(NamedTuple):
     baseline: Row
@@ -30,6 +32,15 @@ class Pair(NamedTuple):
         return difference(self.candidate.axes[MODULE_F1], self.baseline.axes[MODULE_F1])
 
     @property
+    def gained(self) -> list[str]:
+        """The modules that only the candidate foresaw."""
+        return [m for m in self.baseline.missed if m in self.candidate.matched_modules]
+
+    @property
+    def lost(self) -> list[str]:
+        return [m for m in self.candidate.missed if m in self.baseline.matched_modules]
+
+    @property
     def changed(self) -> bool:
         verdicts = self.baseline.outcome != self.candidate.outcome
         return verdicts or any((self.delta, self.objective_delta, self.f1_delta))
@@ -45,6 +56,25 @@ class Pair(NamedTuple):
             "module_f1": _triplet(old.axes[MODULE_F1], new.axes[MODULE_F1]),
             "winner": {"baseline": old.winner, "candidate": new.winner},
         }
+
+
+class Shift(NamedTuple):
+    """How two runs fared on one module, as counts of tasks: the baseline's, then the other's."""
+
+    repo: str
+    module: str
+    changed: int
+    hits: tuple[int, int]
+    wrong_guesses: tuple[int, int] | None
+    """None unless both files record their plans."""
+
+    @property
+    def size(self) -> int:
+        return sum(abs(old - new) for old, new in (self.hits, self.wrong_guesses or (0, 0)))
+
+    def as_json(self) -> dict[str, Any]:
+        wrong = self.wrong_guesses and _triplet(*self.wrong_guesses)
+        return self._asdict() | {"hits": _triplet(*self.hits), "wrong_guesses": wrong}
 
 
 @dataclass(frozen=True)
@@ -75,6 +105,16 @@ class Effect:
             if interval.upper < 0 and signs.negative > signs.positive:
                 return "worse"
         return "within noise"
+
+    @property
+    def doubt(self) -> str:
+        """Why an interval that excludes 0 is no verdict. Empty in every other case."""
+        found, signs = self.interval, self.signs
+        if self.verdict != "within noise" or not found or found.lower <= 0 <= found.upper:
+            return ""
+        way = "better" if found.mean > 0 else "worse"
+        split = f"{signs.positive:,} up to {signs.negative:,} down"
+        return f"it leans {way}, but {split} could be chance; more tasks would tell"
 
     def __str__(self) -> str:
         signs, found = self.signs, self.interval
@@ -109,6 +149,27 @@ class Comparison:
         return Effect.of(self.pairs, lambda pair: pair.objective_delta, self.seed)
 
     @cached_property
+    def shifts(self) -> list[Shift]:
+        """The modules on which the runs differ, the greatest difference first."""
+
+        def count(side: int, modules: Callable[[Row], list[str] | None]) -> Counter[_Module]:
+            return Counter(
+                (pair.candidate.repo, m) for pair in self.pairs for m in modules(pair[side]) or ()
+            )
+
+        changed = count(1, lambda row: row.actual_modules)
+        hit_a, hit_b = (count(side, lambda row: row.matched_modules) for side in (0, 1))
+        wrong_a, wrong_b = (count(side, lambda row: row.wrong_guesses) for side in (0, 1))
+        planned = all(row.wrong_guesses is not None for pair in self.pairs[:1] for row in pair)
+        found = (
+            Shift(
+                *m, changed[m], (hit_a[m], hit_b[m]), (wrong_a[m], wrong_b[m]) if planned else None
+            )
+            for m in sorted({*changed, *wrong_a, *wrong_b})
+        )
+        return sorted((shift for shift in found if shift.size), key=lambda shift: -shift.size)
+
+    @cached_property
     def reasons(self) -> list[str]:
         """Why the runs are not comparable. Empty if they are."""
         sides = {"baseline": self.baseline, "candidate": self.candidate}
@@ -127,7 +188,18 @@ class Comparison:
     def explanation(self) -> str:
         if self.reasons:
             return "; ".join(self.reasons)
-        return f"over {plural(len(self.pairs), 'paired task')}, {self.composite}"
+        measured = f"over {plural(len(self.pairs), 'paired task')}, {self.composite}"
+        return "; ".join((measured, *self.remarks))
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a verdict of "within noise" would otherwise hide."""
+        if self.verdict != "within noise":
+            return []
+        remarks = [self.composite.doubt] if self.composite.doubt else []
+        if self.objective.verdict != "within noise":
+            remarks.append(f"on the objective alone, it is {self.objective.verdict}")
+        return remarks
 
     @property
     def headline(self) -> str:
@@ -148,6 +220,7 @@ class Comparison:
             "pairs": len(self.pairs),
             "composite_delta": self.composite.as_json(),
             "objective_delta": self.objective.as_json(),
+            "modules": [shift.as_json() for shift in self.shifts],
             "rows": [pair.as_json() for pair in self.pairs if pair.changed or not changed_only],
         }
         return self._means() | {
