@@ -41,7 +41,10 @@ def faster(times: float) -> Target:
 
 
 def within(seconds: float) -> Target:
-    return Target(duration(seconds), lambda figure: figure.value <= seconds)
+    return Target(
+        f"{seconds:g} s" if seconds >= 1 else duration(seconds),
+        lambda figure: figure.value <= seconds,
+    )
 
 
 @dataclass
@@ -59,7 +62,7 @@ class Row:
         if self.target is None:
             return ""
         if self.missed:
-            where = f" ({', '.join(self.missed)})" if len(self.verdicts) > 1 else ""
+            where = f" ({'; '.join(self.missed)})" if len(self.verdicts) > 1 else ""
             return f"{self.target.text}: **missed**{where}"
         return f"{self.target.text}: {'met' if all(self.verdicts.values()) else 'not measured'}"
 

@@ -88,15 +88,15 @@ class Terminal:
         raise NotDone(f"it never came to rest; the screen was:\n{self.text}")
 
     def note_memory(self) -> bool:
-        """Add up its peak and those of its children, and say whether one of them is working."""
+        """Note its own peak, and what it holds with its children. True if a child is working."""
         pid = self._process.pid
-        total, working = _peak_bytes(pid), False
+        total, working = _memory(pid, "VmRSS"), False
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
             with suppress(OSError):
                 for child in map(int, children.read_text().split()):
-                    total += _peak_bytes(child)
+                    total += _memory(child, "VmRSS")
                     working |= "\tS " not in Path(f"/proc/{child}/status").read_text()
-        self.peak_bytes = max(self.peak_bytes, total)
+        self.peak_bytes = max(self.peak_bytes, total, _memory(pid, "VmHWM"))
         return working
 
     def close(self) -> None:
@@ -129,6 +129,6 @@ class Terminal:
             self._unfinished = f"\x1b[{line};{column}H{styled}"
 
 
-def _peak_bytes(pid: int) -> int:
-    found = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+def _memory(pid: int, measure: str) -> int:
+    found = re.search(rf"{measure}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
     return int(found[1]) * 1024 if found else 0

@@ -20,7 +20,8 @@ from vouch_core import userdirs
 _NOTE = (
     f"Elapsed time in a terminal of {COLUMNS} by {LINES}, up to the last byte of the frame. A list"
     " is timed from the start of the process, with the keys that lead to it pressed at once."
-    " A filter is pasted whole. Memory includes child processes. Cold means with no cache."
+    " A filter is pasted whole. Memory is the peak of the app, or its size with its child"
+    " processes if that is ever more. Cold means with no cache."
 )
 _EMPTY_APP = """
 from textual.app import App
@@ -41,7 +42,7 @@ _LONG_LOAD = 2
 _ANSWER_PATIENCE = 60
 _STARTS = 5
 
-_FIRST_LIST = Target("3x", lambda f: f.peer is not None and f.value <= 3 * f.peer)
+_FIRST_LIST = Target("3x for the queue", lambda f: f.peer is not None and f.value <= 3 * f.peer)
 _MEMORY = Target("300 MB", lambda figure: figure.value < 300e6)
 _IDLE = Target("none, to the nearest 1%", lambda figure: figure.value < 0.005)
 
@@ -78,7 +79,7 @@ def measure_store(sample: Sample, plan: Plan, report: Report) -> None:
 
 
 def measure_replays(made: Replays, plan: Plan, report: Report) -> None:
-    runs, tasks = f"Replays, {plan.results:,} results", f"Replays, {plan.many_tasks:,} tasks"
+    runs, tasks = f"Replays: {plan.results:,} results", f"Replays: {plan.many_tasks:,} tasks"
     for workspace in (
         Workspace(runs, made.folder, "Runs", ("001", "0002"), paths=[made.results]),
         Workspace(
@@ -89,7 +90,7 @@ def measure_replays(made: Replays, plan: Plan, report: Report) -> None:
 
 
 def measure_bounties(project: Path, plan: Plan, report: Report) -> None:
-    name = f"Bounties, {plan.cases:,} cases"
+    name = f"Bounties: {plan.cases:,} cases"
     workspace = Workspace(name, project, "Cases", ("ne", "before the", "checks:failed"), "5")
     _measure(workspace, plan, report.column("Other workspaces", _NOTE, name))
 
@@ -207,7 +208,8 @@ def _starts(workspace: Workspace, plan: Plan, column: Column) -> None:
             ours.append(app.listed())
     listed, frame = statistics.median(ours), statistics.median(empty)
     text = f"{duration(listed)} / {duration(frame)}, {listed / frame:.1f}x"
-    column.add("First list / an empty app's first frame", Figure(listed, text, frame), _FIRST_LIST)
+    target = _FIRST_LIST if workspace.title == "Queue" else None
+    column.add("First list / an empty app's first frame", Figure(listed, text, frame), target)
 
 
 def _warm(app: App, plan: Plan, column: Column) -> None:

@@ -9,13 +9,16 @@ from pathlib import Path
 from benchmarks import cases
 from benchmarks.cases import ALWAYS, UNLESS_HUGE, Case
 from benchmarks.plan import Plan
-from benchmarks.reading import aim, hook_input
+from benchmarks.reading import TARGET_SIZE, aim, hook_input
 from benchmarks.report import Report
 from benchmarks.sample import Sample
 from benchmarks.timing import OURS, Call, run
 from vouch_core import Step
 
-_NOTE = "As above. Each run changes records that were made for it, and is checked in the files."
+_NOTE = (
+    "CPU time of the whole process: ours / vouch's. Each run changes records that were made for"
+    f" it, and is checked in the files. The targets are for {TARGET_SIZE:,} claims."
+)
 _WALL_NOTE = "The same runs by the clock, which includes waiting for the disk."
 _BATCH = 200
 _PROPOSAL_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")
