@@ -1,7 +1,11 @@
 """Builders that the bounty tests share. The records themselves are the demo's."""
 
 import json
+import shutil
+import subprocess
 from functools import cache
+
+import pytest
 
 from vouch_core.bounty import decisions, writing
 from vouch_core.bounty.assess import assess
@@ -12,6 +16,16 @@ from vouch_tui.demo import bounty_records as make
 
 NOW = 1_787_223_200
 DIGEST = "sha256:" + "b" * 64
+
+
+def _bubblewrap_runs():
+    """It may be absent, too old, or denied user namespaces."""
+    flags = "--unshare-all --unshare-user --disable-userns --ro-bind / / --proc /proc true"
+    found = shutil.which("bwrap")
+    return found and subprocess.run([found, *flags.split()], capture_output=True).returncode == 0
+
+
+needs_bubblewrap = pytest.mark.skipif(not _bubblewrap_runs(), reason="bubblewrap cannot run here")
 
 
 def read(*values):

@@ -3,20 +3,20 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from urllib.parse import urlsplit
 
 import pytest
 
-from tests.bounty.support import NOW, check, facts_of
+from tests.bounty.support import NOW, case_of, check, facts_of, job, needs_bubblewrap, standings
 from tests.net.github_server import github_server
+from vouch_core.bounty import writing
 from vouch_core.bounty.sandbox import folders
 from vouch_core.bounty.sandbox import run as sandbox
+from vouch_core.bounty.sandbox.process import Execution
 from vouch_core.errors import BadFile, Refused
 from vouch_tui.demo import bounty_records as make
-
-needs_bubblewrap = pytest.mark.skipif(
-    not shutil.which("bwrap"), reason="bubblewrap is not installed"
-)
 
 DOCKER = """#!/bin/sh
 printf '%s\\n' "$@" >> "$0.log"
@@ -109,6 +109,17 @@ print(json.dumps([
             {"pids_limit": 16},
             "16 processes",
         ),
+        (
+            "import os, signal\nfile = os.memfd_create('m')\n"
+            "for _ in range(90): os.write(file, b'x' * 2**20)\nsignal.pause()",
+            {"memory_bytes": 2**26, "timeout_seconds": 20},
+            "memory",
+        ),
+        (
+            "import os, signal\nfor _ in range(200): os.fork() or signal.pause()\nsignal.pause()",
+            {"pids_limit": 16},
+            "16 processes",
+        ),
         ("", {"max_source_bytes": 3}, "limit of 3 bytes"),
     ],
     ids=lambda part: part[:14] if isinstance(part, str) else "",
@@ -116,6 +127,28 @@ print(json.dumps([
 def test_passing_a_limit_is_no_verdict(run, script, limits, reason):
     done = run(script, **limits)
     assert done.verdict is None and reason in done.reason
+
+
+@needs_bubblewrap
+def test_this_machines_own_limits_fail_nobody(tmp_path):
+    (folder := tmp_path / "folder").mkdir()
+    (folder / "check.py").write_text("")
+    digest = folders.digest(folder)
+    (tmp_path / "terms.json").write_text(json.dumps(make.terms("t", digest)))
+    limited = [shutil.which("prlimit"), "--cpu=100", sys.executable, "-m", "vouch_tui"]
+    options = ["--runtime=bubblewrap", f"--source={folder}", f"--benchmark={folder}"]
+    done = subprocess.run(
+        [*limited, "bounty", "run", tmp_path / "terms.json", *options], capture_output=True
+    )
+    assert b"passed" in done.stdout
+
+
+def test_no_verdict_does_not_erase_an_earlier_failure(desk):
+    case = case_of(desk, job())
+    for execution in (Execution(1), Execution(trouble="cancelled")):
+        done = sandbox.Run(sandbox.Runtime.BUBBLEWRAP, execution)
+        case = writing.attach(desk, case.id, done.records(case.facts), "run")
+    assert standings(desk.assess(case))["run.bubblewrap"] == "failed"
 
 
 def test_a_sandbox_that_does_not_start_is_no_verdict(run, programs):

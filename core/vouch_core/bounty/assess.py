@@ -114,6 +114,6 @@ def answers(facts: Facts) -> list[Check]:
         if inquiry.about != facts.about:
             continue
         for check in inquiry.checks:
-            if not check.unanswered or check.name not in latest:
+            if not check.unanswered or latest.get(check.name, check).unanswered:
                 latest[check.name] = check
     return list(latest.values())

@@ -2,6 +2,7 @@
 
 import math
 import os
+import resource
 import shutil
 import tempfile
 from contextlib import suppress
@@ -43,6 +44,9 @@ def execute(policy: Policy, source: Path, benchmark: Path, cancel: Event) -> Exe
 def _command(policy: Policy, source: Path, benchmark: Path, status_fd: int) -> list[str]:
     cores = sorted(os.sched_getaffinity(0))[: math.ceil(policy.cpu_millis / 1000)]
     cpu_seconds = math.ceil(policy.timeout_seconds * policy.cpu_millis / 1000)
+    cpu_seconds = _allowed(resource.RLIMIT_CPU, cpu_seconds)
+    # Only a backstop, far above what `_excess` allows: a refused fork looks like a failure.
+    processes = _allowed(resource.RLIMIT_NPROC, policy.pids_limit + 1000)
     environment = policy.environment | {"PATH": _PATH}
     return [
         *(shutil.which("bwrap") or "bwrap", "--json-status-fd", str(status_fd)),
@@ -59,15 +63,21 @@ def _command(policy: Policy, source: Path, benchmark: Path, status_fd: int) -> l
         *("--size", str(64 * 1024 * 1024), "--tmpfs", "/dev/shm"),
         *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", policy.workdir, "--"),
         *("taskset", "--cpu-list", ",".join(map(str, cores))),
-        # The kernel's limit on processes is a backstop, well above the one that `_excess` keeps.
-        *("prlimit", f"--cpu={cpu_seconds}", f"--nproc={policy.pids_limit * 2}", "--core=0", "--"),
+        *("prlimit", f"--cpu={cpu_seconds}", f"--nproc={processes}", "--core=0", "--"),
         *policy.command,
     ]
+
+
+def _allowed(kind: int, wanted: int) -> int:
+    """Asked for more than this machine allows, prlimit exits 1, just as a failing test does."""
+    most = resource.getrlimit(kind)[1]
+    return wanted if most == resource.RLIM_INFINITY else min(wanted, most)
 
 
 def _excess(root: int, policy: Policy) -> str | None:
     """Without a cgroup, memory and processes are added up over the sandbox's process tree."""
     waiting, tasks, memory = [root], -2, 0  # Two of the processes are bwrap's own.
+    unnamed: dict[int, int] = {}
     while waiting:
         pid = waiting.pop()
         with suppress(OSError):
@@ -77,8 +87,20 @@ def _excess(root: int, policy: Policy) -> str | None:
             lines = Path(f"/proc/{pid}/status").read_bytes().splitlines()
             own = (line for line in lines if line.startswith((b"RssAnon", b"RssShmem", b"VmSwap")))
             memory += sum(int(line.split()[1]) * 1024 for line in own)
+            unnamed |= _memory_files(pid)
     if tasks > policy.pids_limit:
         return f"passed the limit of {policy.pids_limit} processes"
-    if memory > policy.memory_bytes:
+    if memory + sum(unnamed.values()) > policy.memory_bytes:
         return f"passed the limit of {policy.memory_bytes:,} bytes of memory"
     return None
+
+
+def _memory_files(pid: int) -> dict[int, int]:
+    """The sizes, by inode, of a process's memfd files, which no other count includes."""
+    sizes = {}
+    for name in os.listdir(f"/proc/{pid}/fd"):
+        with suppress(OSError):
+            if os.readlink(path := f"/proc/{pid}/fd/{name}").startswith("/memfd:"):
+                status = os.stat(path)
+                sizes[status.st_ino] = status.st_blocks * 512
+    return sizes

@@ -9,7 +9,7 @@ from threading import Event
 from typing import Any
 
 from vouch_core.bounty import hashes
-from vouch_core.bounty.checks import Rows, Standing, Value, rule
+from vouch_core.bounty.checks import Rows, Value, rule
 from vouch_core.bounty.facts import Facts
 from vouch_core.bounty.records import Inquiry, Kind, Record
 from vouch_core.bounty.sandbox import bubblewrap, docker, folders
@@ -71,20 +71,15 @@ class Run:
 
     def records(self, facts: Facts) -> list[Record]:
         """What a case keeps of this run. Output is left out: the solver's code wrote it."""
-        standing = {"passed": Standing.CONSISTENT, "failed": Standing.FAILED}.get(
-            self.verdict or ""
-        )
+        rows, wanted = Rows("run", binding=False), rule("passed")
         label = (
             "Rehearsal, outside the pinned image" if self.rehearsal else "Run in the pinned image"
         )
-        row = Rows("run", binding=False).row(
-            self.runtime,
-            label,
-            standing or Standing.MISSING,
-            Value(self.verdict or "no verdict", self.runtime),
-            rule("passed"),
-            self.reason,
-        )
+        if self.verdict:
+            row = rows.same(self.runtime, label, Value(self.verdict, self.runtime), wanted)
+            row = row._replace(note=self.reason)
+        else:
+            row = rows.unanswered(self.runtime, label, self.runtime, wanted, self.reason)
         kept = [Inquiry(facts.about, (row,)).record("bounty run")]
         return kept + (
             [Record(Kind.CANDIDATE, "bounty run", self.candidate)] if self.candidate else []
