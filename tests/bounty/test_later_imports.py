@@ -5,8 +5,8 @@ import json
 import pytest
 
 from tests.bounty.support import DIGEST, NOW, case_of, decide, failed, job, put, quorum, read
-from vouch_core.bounty import records, report, writing
-from vouch_core.errors import Refused
+from vouch_core.bounty import joining, records, report, writing
+from vouch_core.errors import Refused, VouchWarning
 from vouch_tui.demo import bounty_records as make
 
 LINK = f"https://github.com/{make.REPOSITORY}/pull/57"
@@ -61,6 +61,28 @@ def test_another_bountys_records_cannot_be_put_into_a_case(desk):
         with pytest.raises(Refused, match="another bounty"):
             put(desk, foreign, into=case_of(desk, own).id)
     assert desk.rows("status:paid") == []
+
+
+def test_work_that_a_later_submission_displaced_is_pointed_out(desk):
+    put(desk, ESSAY)
+    case = case_of(desk, ESSAY | {"artifact_uri": "https://files.example/a-rival"})
+    [row] = [row for row in desk.assess(case).checks if not row.holds]
+    assert (row.name, row.expected.text) == ("bounty.earlier", ESSAY["artifact_uri"])
+
+
+def test_a_case_takes_no_more_than_its_limit_of_records(desk, monkeypatch):
+    monkeypatch.setattr(joining, "MAX_RECORDS", 3)
+    given = [ESSAY | {"title": f"Draft {number}"} for number in range(4)]
+    done = writing.import_records(desk, read(given))
+    assert len(desk.case(done.ids[0]).records) == 3
+    assert "limit of 3 records" in str(done.problems[0])
+
+
+def test_a_credential_is_found_in_a_case_much_like_a_harmless_one(desk):
+    leaky = make.ci_evidence(2) | {"env": [{"deploy": {"password": "Zq8vLr2mXw9Tk4Pd"}}]}
+    with pytest.warns(VouchWarning, match="credential"):
+        put(desk, make.ci_evidence(1), leaky, leaky | make.ci_evidence(3))
+    assert (len(desk.rows("is:public")), len(desk.rows("is:private"))) == (1, 2)
 
 
 def test_more_work_on_a_private_bounty_is_private(desk):

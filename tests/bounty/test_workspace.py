@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.app import running
-from tests.bounty.support import NOW, events, files
+from tests.bounty.support import NOW, events, files, needs_bubblewrap
 from tests.bounty.test_confirm import honest_routes
 from tests.net.github_server import github_server
 from vouch_core import clock
@@ -99,6 +99,48 @@ async def test_evidence_that_changes_behind_the_screen_is_not_decided_on(demo):
         assert "400.00 USDC" in app.text
 
 
+async def test_the_checks_own_words_are_a_tab_away_and_the_last_tick_returns(demo):
+    async with opened(demo) as app:
+        await go_to(app, "gateway")
+        await app.press("r", "tab", "enter")
+        reason = app.view.step_for(app.view.current).args["reason"]
+        assert "$[0].status" in reason and "'retry' is a required property" in reason
+        await go_to(app, "retryable")
+        assert "opens the checklist" in app.text
+        await app.press("L")
+        await app.press(*["enter"] * len(app.view.rows), "a", "tab", "enter", "w", "enter")
+        assert app.notices[-1] == "Wrote 2 decisions: 1 rejected, 1 accepted"
+
+
+async def test_a_private_cases_reason_is_not_offered_again(demo):
+    async with opened(demo) as app:
+        await go_to(app, "uptime")
+        await app.press("r", *"Nightjar", "enter")
+        await go_to(app, "cookies")
+        await app.press("r")
+        assert "why?" in app.text and "Nightjar" not in app.text
+
+
+async def test_signatures_lead_a_quorums_evidence_and_ones_own_case_says_so(demo):
+    async with opened(demo, size=(160, 48)) as app:
+        await go_to(app, "honour")
+        assert "Signer 2 signed this job" in app.text
+        await go_to(app, "statistics")
+        assert "your own" in app.text
+
+
+async def test_an_artifact_can_be_read_beside_its_checklist(demo):
+    async with opened(demo, size=(160, 48)) as app:
+        await go_to(app, "timeouts guide")
+        assert "Every request has a connect and a read timeout." in app.text
+
+
+async def test_with_no_knowledge_base_it_says_what_to_do(tmp_path):
+    async with running(tmp_path, tab="bounties") as app:
+        await app.press("i", "a", "w", "]")
+        assert "init" in app.text and app.app.return_code is None
+
+
 async def test_raw_report_finding_import_and_export(demo):
     async with opened(demo) as app:
         await app.press(".")
@@ -115,7 +157,7 @@ async def test_raw_report_finding_import_and_export(demo):
     assert "12.50 USDC" in (demo.project / "bounty-templates.html").read_text()
 
 
-@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
+@needs_bubblewrap
 async def test_a_rehearsal_from_the_app(demo):
     async with opened(demo) as app:
         await go_to(app, "cap backoff")

@@ -1,31 +1,40 @@
 """The queue of cases, and everything that an operator does to one."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
+from itertools import chain
 
 from rich.text import Text
 
-from vouch_core.bounty import decisions, records, report, writing
+from vouch_core.bounty import decisions, people, records, report, writing
+from vouch_core.bounty.assess import Assessment
 from vouch_core.bounty.case import Case
 from vouch_core.bounty.checks import Check, Standing, tally
 from vouch_core.bounty.desk import now
 from vouch_core.bounty.index import SORTS, Row, table
 from vouch_core.bounty.reading import Reading
 from vouch_core.bounty.shapes import REGRESSION_ENGINE
-from vouch_core.bounty.states import State, Verdict
+from vouch_core.bounty.states import Next, State, Verdict
 from vouch_core.bounty.templates import Verifier, templates
 from vouch_core.errors import Refused
 from vouch_core.text import one_line, plural
-from vouch_tui.bounties import panel
+from vouch_tui.bounties import forms, panel
 from vouch_tui.bounties.desk import CaseDesk
 from vouch_tui.bounties.drills import Checklist, Checks
 from vouch_tui.shell import draw
-from vouch_tui.shell.api import Body, Detail, Field, Listing, Progress, View, Workspace, action
+from vouch_tui.shell.api import Body, Detail, Listing, Progress, View, Workspace, action
 
 _URGENT_SECONDS = 3600
+_HINTS: dict[str, tuple[str, str]] = {
+    Next.CONFIRM: ("confirm", "asks GitHub"),
+    Next.RUN: ("run", "runs the sandbox"),
+    Next.DECIDE: ("checklist", "opens the checklist"),
+    Next.RECORD_PASS: ("approve", "records it"),
+    Next.RECORD_FAILURE: ("reject", "records it"),
+    Next.SEE_REUSE: ("follow", "opens the other case"),
+    Next.IMPORT_JOB: ("import", "imports the job"),
+}
 _STATE_STYLES = {"accepted": "ok", "paid": "ok", "rejected": "bad"}
 
 
@@ -93,8 +102,17 @@ class Cases(View[Row]):
         case = desk.cases.case(row.id)
         found = desk.cases.assess(case, refresh=False)
         self._shown[case.id] = case.digest
-        body = panel.evidence(case, row, found, self.step_for(row), desk.ticked(case), width)
+        body = chain(
+            panel.summary(case, row, found, self._hint(case, row), self.step_for(row)),
+            panel.evidence(case, found, desk.ticked(case), width),
+        )
         return Detail(f"Case · {row.state}{' · private' * row.private}", body)
+
+    def _hint(self, case: Case, row: Row) -> str:
+        if row.state == State.OPEN and people.is_own(self.desk.cases.kb, case.facts):
+            return "your own, so another must accept it"
+        action_id, effect = _HINTS.get(row.action, ("", ""))
+        return f"{self.ui.key(action_id)} {effect}" if action_id else ""
 
     async def open(self, row: Row) -> None:
         self.ui.push(Checks(self.workspace, self.desk, row.id))
@@ -147,18 +165,18 @@ class Cases(View[Row]):
             self._shown.clear()
             self.reload()
             raise
-        blocking = looked[0][1] if len(looked) == 1 else []
-        overriding = override and bool(blocking)
-        subject = rows[0].title[:48] if len(rows) == 1 else plural(len(rows), "case")
+        found = looked[0][1]
+        overriding = override and bool(found.blocking)
+        subject = one_line(rows[0].title, 48) if len(rows) == 1 else plural(len(rows), "case")
         verb = "Override and accept" if overriding else verdict.capitalize()
+        faults = [draw.notice("bad", report.fault(check)) for check in found.blocking[:8]]
         reason = await self.ui.prompt(
             f"{verb} {subject}: why?",
-            body=[draw.notice("bad", _fault(check)) for check in blocking[:8]]
-            if overriding
-            else None,
+            body=faults if overriding else None,
             draft=f"{verdict}:{rows[0].id}",
-            recent=f"bounty-{verdict}",
-            suggestions=[] if overriding else [_fault(check) for check in blocking[:3]],
+            # A private case's reason must not be offered for a public one.
+            recent=None if any(row.private for row in rows) else f"bounty-{verdict}",
+            suggestions=[] if overriding or rows[1:] else report.reasons(found, verdict),
         )
         if reason is not None:
             self.stage(
@@ -166,16 +184,16 @@ class Cases(View[Row]):
                     case,
                     verdict,
                     reason,
-                    overridden=[check.name for check in failed] if overriding else (),
+                    overridden=[check.name for check in its.blocking] if overriding else (),
                     checked=[case.facts.checklist[at] for at in sorted(self.desk.ticked(case))],
                 )
-                for case, failed in looked
+                for case, its in looked
             )
 
     def _look(
         self, rows: Sequence[Row], verdict: Verdict, override: bool
-    ) -> list[tuple[Case, list[Check]]]:
-        """Each case with its blocking checks. Refuses now what writing would refuse later."""
+    ) -> list[tuple[Case, Assessment]]:
+        """Each case with its checks. Refuses now what writing would refuse later."""
         cases, looked = self.desk.cases, []
         cases.refresh()
         for row in rows:
@@ -190,7 +208,7 @@ class Cases(View[Row]):
                 )
             if cause:
                 raise Refused(f"Cannot {verdict}{f' {row.title}' if rows[1:] else ''}: {cause}")
-            looked.append((case, found.blocking))
+            looked.append((case, found))
         return looked
 
     # Asking others
@@ -221,7 +239,7 @@ class Cases(View[Row]):
                     checks += asking.confirm(cases, cases.case(case_id), github)
             return checks
 
-        self.ui.job(f"Asking GitHub about {ids[0]}", ask, partial(self._answered, "GitHub"))
+        self.ui.job(f"Asking GitHub about case {ids[0]}", ask, partial(self._answered, "GitHub"))
 
     @action(
         "screen",
@@ -247,7 +265,8 @@ class Cases(View[Row]):
     def _answered(self, who: str, checks: Sequence[Check]) -> None:
         unanswered = next((check.note for check in checks if check.unanswered), None)
         level = "bad" if any(check.blocks for check in checks) else "warn" if unanswered else "ok"
-        self.ui.notice(f"{who}: {tally(checks)}" + (f"; {unanswered}" if unanswered else ""), level)
+        said = [tally(check for check in checks if not check.unanswered), unanswered]
+        self.ui.notice(f"{who}: {'; '.join(filter(None, said))}", level)
         self.ui.changed()
 
     def cannot_run(self) -> str | None:
@@ -262,17 +281,10 @@ class Cases(View[Row]):
 
         cases = self.desk.cases
         case = await self._case()
-        given = await self.ui.form(
-            "Run the policy, with no network and no secrets",
-            [
-                Field("source", "Source folder", hint="the submitted commit, exported"),
-                Field("benchmark", "Benchmark folder", hint="as the terms pin it"),
-            ],
-            check=lambda values: list(map(_folder, values.values())),
-        )
-        if given is None:
+        folders = await forms.ask_folders(self.ui)
+        if folders is None:
             return
-        source, benchmark = map(_folder, given.values())
+        source, benchmark = folders
 
         def work(progress: Progress) -> sandbox.Run:
             done = sandbox.run(case.facts, source, benchmark, at=now(), cancel=progress.cancelled)
@@ -305,6 +317,9 @@ class Cases(View[Row]):
             for number, record in enumerate(case.records, 1):
                 yield draw.heading(f"{number}. {record.kind}", record.origin)
                 yield json.dumps(record.body, indent=2, ensure_ascii=False)
+            if text := case.facts.body.value:
+                yield draw.heading("Artifact text")
+                yield text
 
         await self.ui.view(f"Records of case {case.id}", body)
 
@@ -344,27 +359,17 @@ class Cases(View[Row]):
     )
     async def import_records(self) -> None:
         cases, row = self.desk.cases, self.current
-        places = ["its own case", *(["the case under the cursor"] if row else [])]
-        given = await self.ui.form(
-            "Import bounty records",
-            [
-                Field("source", "From", hint="a file, a folder or the platform's address"),
-                Field("into", "Into", choices=places),
-                Field("private", "Private", choices=("no", "yes")),
-            ],
-            check=lambda values: _source(values["source"]),
-        )
+        given = await forms.ask_import(self.ui, row.id if row else None)
         if given is None:
             return
-        into = row.id if row and given["into"] != places[0] else None
-        extra = records.details({"privacy": "Private" if given["private"] == "yes" else None})
+        extra = records.details({"privacy": "Private" if given.private else None})
 
         def work(progress: Progress) -> writing.Imported:
             reading = Reading()
-            reading.add(_source(given["source"]))
-            return writing.import_records(cases, reading, into=into, extra=extra)
+            reading.add(given.source)
+            return writing.import_records(cases, reading, into=given.into, extra=extra)
 
-        self.ui.job(f"Importing {given['source']}", work, self._imported)
+        self.ui.job(f"Importing {given.source}", work, self._imported)
 
     async def _imported(self, done: writing.Imported) -> None:
         self.ui.notice(str(done), "warn" if done.problems else "ok")
@@ -373,21 +378,3 @@ class Cases(View[Row]):
             self.select(done.ids[0])
         if done.problems:
             await self.ui.view("Not imported", [draw.notice("bad", str(p)) for p in done.problems])
-
-
-def _fault(check: Check) -> str:
-    found = f"found {one_line(check.found.text, 60)}" if check.found.text else "missing"
-    return f"“{check.label}” does not hold: {check.note or found}"
-
-
-def _source(text: str) -> str:
-    source = os.path.expanduser(text.strip())
-    if "://" not in source and (source == "-" or not os.path.exists(source)):
-        raise Refused(f"{source} is no file or folder" if source else "name a file or folder")
-    return source
-
-
-def _folder(text: str) -> Path:
-    if not os.path.isdir(folder := os.path.expanduser(text.strip())):
-        raise Refused(f"{folder} is not a folder" if folder else "name both folders")
-    return Path(folder)

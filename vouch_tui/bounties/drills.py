@@ -84,16 +84,18 @@ class Checklist(View[int]):
     @action(
         "tick",
         "tick",
-        "Tick or untick, as Enter does. A decision records the ticks.",
+        "Tick or untick, as Enter does. The last tick returns to the case.",
         keys="+",
         why_not=cannot_tick,
     )
-    def toggle(self) -> None:
+    async def toggle(self) -> None:
         self._desk.toggle(self._case, set(self.targets))
         self.clear_marks()
         self.place.move_to(self.place.index + 1)
         self.repaint()
+        if len(self._desk.ticked(self._case)) == len(self._case.facts.checklist):
+            await self.ui.navigator.back()
 
     async def open(self, row: int) -> None:
         if not self.cannot_tick():
-            self.toggle()
+            await self.toggle()

@@ -9,12 +9,15 @@ from vouch_core.bounty.assess import Assessment
 from vouch_core.bounty.case import Case
 from vouch_core.bounty.checks import GROUPS, Check, Standing, Value, tally
 from vouch_core.bounty.index import Row
+from vouch_core.bounty.report import added_later
 from vouch_core.bounty.shapes import when
+from vouch_core.bounty.states import Advice
 from vouch_core.staging import Step
 from vouch_core.text import one_line
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Body
 
+_EXCERPT_LINES, _EXCERPT_CHARACTERS = 20, 2000
 STYLES = {
     Standing.MISSING: "warn",
     Standing.FAILED: "bad",
@@ -47,7 +50,7 @@ def check_rows(checks: Iterable[Check], width: int) -> Iterator[Body]:
     for check in checks:
         yield check_line(check, width)
         note = check.note and (check.note, "muted" if check.holds else STYLES[check.standing])
-        sides = [note or None, _side(check, check.found), _side(check, check.expected)]
+        sides = [note or None, *(_side(check, side) for side in check.sides)]
         yield draw.hanging(Text("  "), sides)
 
 
@@ -75,10 +78,10 @@ def tick(done: bool) -> Text:
     return draw.text(("[x] ", "ok") if done else ("[ ] ", "muted"))
 
 
-def evidence(
-    case: Case, row: Row, found: Assessment, staged: Step | None, ticked: set[int], width: int
+def summary(
+    case: Case, row: Row, found: Assessment, hint: str, staged: Step | None
 ) -> Iterator[Body]:
-    """What needs attention comes first, so that it shows without scrolling."""
+    """What the case is, what its checks come to, and what was decided."""
     facts = case.facts
     yield facts.title[:300], "bold"
     about = [
@@ -87,10 +90,10 @@ def evidence(
         row.submitter and f"by {one_line(row.submitter, 24)}",
     ]
     yield " · ".join(map(str, filter(None, about))), "muted"
-    level = "bad" if found.blocking else "ok" if found.confirmed else "info"
-    yield draw.notice(
-        level if facts.submitted else "info", found.headline if facts.submitted else "No work yet"
-    )
+    against = found.blocking or found.decision is Advice.REJECTED
+    level = "bad" if against else "ok" if found.confirmed else "info"
+    level, headline = (level, found.headline) if facts.submitted else ("info", "No work yet")
+    yield draw.notice(level, " · ".join(filter(None, [headline, hint])))
     if staged:
         yield draw.hanging(
             draw.staged(staged) + " ", f"Staged: {staged.verb} · {staged.args['reason']}"
@@ -102,17 +105,23 @@ def evidence(
         yield decision.reason
         if decision.overridden:
             yield draw.notice("warn", f"Overrode {', '.join(decision.overridden)}")
+    if case.unseen:
+        yield draw.notice("warn", added_later(case))
+
+
+def evidence(case: Case, found: Assessment, ticked: set[int], width: int) -> Iterator[Body]:
+    """What needs attention comes first, so that it shows without scrolling."""
+    facts = case.facts
     if troubled := [check for check in found.checks if not check.holds]:
         yield draw.heading("Needs attention", tally(troubled))
         yield from check_rows(sorted(troubled, key=lambda check: not check.blocks), width)
     yield draw.heading("Case", case.id)
     yield draw.fields(
         {
-            "Next": row.action or None,
+            "Artifact": facts.artifact.value,
+            "Goal": facts.goal if facts.goal != facts.title else None,
             "Deadline": when(facts.deadline) if facts.deadline else None,
             "Verifier": f"{facts.verifier} · advises {found.decision}",
-            "Artifact": facts.artifact.value,
-            "Goal": facts.goal,
             "Platform": facts.platform_status if not facts.closed else None,
             "Records": ", ".join(dict.fromkeys(record.kind for record in case.records)),
             "Proof": case.proof.proof_hash if case.proof else None,
@@ -121,7 +130,15 @@ def evidence(
     if facts.checklist:
         yield draw.heading("Checklist", f"{len(ticked)} of {len(facts.checklist)}")
         yield from checklist(facts.checklist, ticked)
-    for group, checks in groupby((c for c in found.checks if c.holds), lambda check: check.group):
-        held = list(checks)
-        yield draw.heading(GROUPS.get(group, group), tally(held))
-        yield from check_rows(held, width)
+    if facts.body.value:
+        lines = facts.body.value[:_EXCERPT_CHARACTERS].splitlines(keepends=True)
+        excerpt = "".join(lines[:_EXCERPT_LINES])
+        rest = "" if excerpt == facts.body.value else "the raw view has the rest"
+        yield draw.heading("Artifact text", rest)
+        yield draw.quote(excerpt.rstrip())
+    holding = (check for check in found.checks if check.holds)
+    groups = [list(checks) for _, checks in groupby(holding, lambda check: check.group)]
+    # What GitHub or a signature says comes before what merely agrees with itself.
+    for held in sorted(groups, key=lambda rows: all(c.standing != "confirmed" for c in rows)):
+        yield draw.heading(GROUPS.get(held[0].group, held[0].group), tally(held))
+        yield from check_rows(sorted(held, key=lambda c: c.standing != "confirmed"), width)

@@ -64,6 +64,13 @@ class Check(NamedTuple):
         """Whether accepting in spite of this row takes an override."""
         return self.standing is Standing.FAILED or (self.binding and not self.holds)
 
+    @property
+    def sides(self) -> tuple[Value, ...]:
+        """The values compared. One that is the same on both sides comes once, with both origins."""
+        if self.found.text is None or self.found.text != self.expected.text:
+            return self.found, self.expected
+        return (Value(self.found.text, f"{self.found.origin} = {self.expected.origin}"),)
+
     def to_json(self) -> dict[str, Any]:
         sides = {"found": self.found, "expected": self.expected}
         return self._asdict() | {

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from vouch_core import clock
 from vouch_core.bounty.money import Money
-from vouch_core.bounty.states import State
+from vouch_core.bounty.states import Next, State
 from vouch_core.errors import BadFile, NotFound
 from vouch_core.query.fields import Field
 from vouch_core.query.suggest import did_you_mean
@@ -96,8 +96,8 @@ def _live_columns(now: int) -> dict[str, str]:
         "standing": unless_over.format("NULL", "NULL")
         + f" WHEN {lapsed} OR {_REUSED} THEN 'failed' ELSE standing END",
         "action": unless_over.format("''", "action")
-        + f" WHEN {lapsed} THEN 'signatures lapsed'"
-        + f" WHEN {_REUSED} AND NOT failures THEN 'look into reuse' ELSE action END",
+        + f" WHEN {lapsed} THEN '{Next.SIGN_AGAIN}'"
+        + f" WHEN {_REUSED} AND NOT failures THEN '{Next.SEE_REUSE}' ELSE action END",
     }
 
 

@@ -18,6 +18,7 @@ _LOOSE = (Kind.STATUS, Kind.FORM, Kind.SUBMISSION, Kind.EVIDENCE, Kind.SCHEMA)
 _ORDER = {kind: place for place, kind in enumerate(Kind)}
 # A hint that many cases share points to none of them.
 _MOST_RIVALS = 8
+MAX_RECORDS = 500
 
 
 def _names(facts: Facts) -> dict[str, str | None]:
@@ -208,7 +209,10 @@ class Joiner:
     def _joined(self, case: Case, records: Sequence[Record]) -> Case:
         if _overturns(case, records, self._host):
             raise Refused(f"case {case.id} is decided; import other work as a case of its own")
-        return case.with_records(*records)
+        joined = case.with_records(*records)
+        if len(joined.records) > max(MAX_RECORDS, len(case.records)):
+            raise Refused(f"case {case.id} would pass the limit of {MAX_RECORDS} records")
+        return joined
 
     def put(self, case: Case) -> None:
         if case != self.get(case.id):

@@ -10,6 +10,7 @@ from vouch_core.bounty.checks import GROUPS, Check, Value
 from vouch_core.bounty.desk import BountyDesk
 from vouch_core.bounty.facts import Facts
 from vouch_core.bounty.shapes import Privacy, when
+from vouch_core.bounty.states import Advice, Verdict
 from vouch_core.kb.records import Proposal
 from vouch_core.text import one_line
 
@@ -79,6 +80,24 @@ def markdown(facts: Facts, found: Assessment, case: Case | None = None) -> str:
     if case and case.unseen:
         lines += ["", f"{added_later(case)}."]
     return "\n".join([*lines, "", f"<sub>{_LEGEND}</sub>", ""])
+
+
+def fault(check: Check) -> str:
+    """What is wrong with a check, in a line that a solver can act on."""
+    shown = re.sub(r"([0-9a-fA-F]{12})[0-9a-fA-F]{28,}", r"\1…", check.found.text or "")
+    note = check.note or ("nothing to compare it with" if check.expected.text is None else "")
+    cause = ": ".join(filter(None, [shown and f"found {one_line(shown, 60)}", note])) or "not given"
+    return f"“{check.label}”: {check.standing} ({cause})"
+
+
+def reasons(found: Assessment, verdict: Verdict) -> list[str]:
+    """Reasons that the checks themselves give for a verdict, the fullest first."""
+    if found.quorum_met or (verdict is Verdict.ACCEPT and found.confirmed):
+        return [found.headline]
+    if verdict is Verdict.ACCEPT:
+        return ["The digest and the schema hold"] if found.decision is Advice.ACCEPTED else []
+    faults = [fault(check) for check in found.blocking[:5] if check.name != "quorum.met"]
+    return ["; ".join(faults), *faults] if faults[1:] else faults
 
 
 def added_later(case: Case) -> str:

@@ -92,5 +92,5 @@ def checks(own: Mapping[Use, str], others: Mapping[Use, Sequence[str]]) -> Itera
             Standing.FAILED if ids else Standing.CONSISTENT,
             Value(use.text, origin),
             Value(named or "none", "other cases"),
-            "also used there" if ids else "",
+            "also in another case" if ids else "",
         )

@@ -21,6 +21,27 @@ class Advice(StrEnum):
     NEEDS_REVIEW = "NeedsReview"
 
 
+class Next(StrEnum):
+    """What an open case needs. One that lacks signatures says how many instead."""
+
+    CONFIRM = "confirm on GitHub"
+    RUN = "run the sandbox"
+    DECIDE = "review and decide"
+    RECORD_PASS = "record the pass"
+    RECORD_FAILURE = "record the failure"
+    TURN_DOWN = "reject or revise"
+    CONSIDER_REVISION = "consider revision"
+    ASK = "ask for evidence"
+    SEE_FAILURE = "see what failed"
+    SEE_REUSE = "look into reuse"
+    IMPORT_JOB = "import the job"
+    SIGN_AGAIN = "signatures lapsed"
+    AWAIT_CI = "wait for CI"
+    AWAIT_CONTRACT = "wait for contract"
+    AWAIT_REVISION = "wait for revision"
+    AWAIT_WORK = "wait for work"
+
+
 class State(StrEnum):
     """In the order of the queue."""
 

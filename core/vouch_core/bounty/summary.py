@@ -9,12 +9,12 @@ from vouch_core.bounty.facts import Facts
 from vouch_core.bounty.money import Money
 from vouch_core.bounty.people import submitters
 from vouch_core.bounty.shapes import REGRESSION_ENGINE
-from vouch_core.bounty.states import Advice, State, Verdict
+from vouch_core.bounty.states import Advice, Next, State, Verdict
 from vouch_core.bounty.templates import Verifier, slug_of
 
-_IDLE = {
-    State.REVISION: "wait for revision",
-    State.WAITING: "wait for work",
+_IDLE: dict[State, str] = {
+    State.REVISION: Next.AWAIT_REVISION,
+    State.WAITING: Next.AWAIT_WORK,
 }
 
 
@@ -31,7 +31,7 @@ def _state(case: Case) -> State:
     return State.REVISION if case.awaits_revision else State.OPEN
 
 
-def standing_of(found: Assessment) -> Standing:
+def _standing(found: Assessment) -> Standing:
     if any(check.standing is Standing.FAILED for check in found.checks):
         return Standing.FAILED
     if found.blocking:
@@ -41,28 +41,28 @@ def standing_of(found: Assessment) -> Standing:
 
 def _next_action(facts: Facts, found: Assessment, standing: Standing) -> str:
     if found.quorum_met:
-        return "record the pass" if found.decision is Advice.ACCEPTED else "record the failure"
+        return Next.RECORD_PASS if found.decision is Advice.ACCEPTED else Next.RECORD_FAILURE
     if facts.autonomous:
         if standing is Standing.FAILED:
-            return "see what failed"
+            return Next.SEE_FAILURE
         if not facts.job:
-            return "import the job"
+            return Next.IMPORT_JOB
         if not facts.needs_quorum:
-            return "wait for contract"
+            return Next.AWAIT_CONTRACT
         if facts.engine == REGRESSION_ENGINE and not (facts.candidate or facts.attestations):
-            return "run the sandbox"
+            return Next.RUN
         return f"signatures {len(facts.attestations)} of {facts.job.threshold}"
     if any(check.note == "still running" for check in found.checks):
-        return "wait for CI"
+        return Next.AWAIT_CI
     if standing is Standing.FAILED:
-        return "reject or revise"
+        return Next.TURN_DOWN
     if standing is Standing.MISSING:
-        return "ask for evidence"
+        return Next.ASK
     if any(check.group == "filter" and check.found.text == "revision" for check in found.checks):
-        return "consider revision"
+        return Next.CONSIDER_REVISION
     if facts.verifier is Verifier.GITHUB_CI and standing is not Standing.CONFIRMED:
-        return "confirm on GitHub"
-    return "review and decide"
+        return Next.CONFIRM
+    return Next.DECIDE
 
 
 def _signal(case: Case) -> tuple[str, Money | None] | None:
@@ -82,7 +82,7 @@ def columns(case: Case, host: str, now: int) -> dict[str, Any]:
     if state is State.OPEN and all(end is None or now <= end for end in (expires, lapses)):
         # As of the epoch no deadline has passed; the query applies `lapses` and `expires`.
         found = assess(facts, 0, host)
-        standing, failures = standing_of(found), len(found.blocking)
+        standing, failures = _standing(found), len(found.blocking)
         action = _next_action(facts, found, standing)
     slug, earned = _signal(case) or (None, None)
     return {

@@ -85,7 +85,9 @@ def changing(desk: BountyDesk) -> Iterator[Changes]:
 
 def _fields(key: str, given: object) -> Iterator[str]:
     """Each value beside its key, since the name often gives a credential away."""
-    if isinstance(given, dict):
+    if isinstance(given, str):
+        yield f'"{key}": "{given}"'
+    elif isinstance(given, dict):
         yield key
         for inner, part in given.items():
             yield from _fields(inner, part)
@@ -93,7 +95,7 @@ def _fields(key: str, given: object) -> Iterator[str]:
         yield key
         for part in given:
             yield from _fields(key, part)
-    else:
+    elif given not in (None, True, False):
         yield f'"{key}": {json.dumps(given)}'
 
 

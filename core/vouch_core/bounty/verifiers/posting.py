@@ -7,6 +7,7 @@ from vouch_core.bounty.checks import Check, Rows, Standing, Value, rule, value
 from vouch_core.bounty.facts import Facts
 from vouch_core.bounty.shapes import Status
 from vouch_core.bounty.templates import slug_of
+from vouch_core.text import plural
 
 _ROWS = Rows("bounty")
 
@@ -28,6 +29,14 @@ def checks(facts: Facts, host: str) -> Iterator[Check]:
         one, other_place = (links.pull(s.value, host) or s.value for s in (given, recorded))
         label = "Evidence is for the recorded submission"
         yield _ROWS.test("artifact", label, value(*given), value(*recorded), one == other_place)
+    named = [stated.value for stated in facts.claims("artifact_uri")]
+    places = {links.pull(link, host) or link: link for link in named}
+    if earlier := list(places.values())[1:]:
+        cause = f"the case also holds {plural(len(earlier), 'earlier submission')} of other work"
+        label, latest = "Only the latest submission is judged", value(*given)
+        yield _ROWS.advisory.row(
+            "earlier", label, Standing.MISSING, latest, Value(earlier[0], "earlier"), cause
+        )
     if facts.status:
         yield from _status_checks(facts.status)
     if not facts.submitted:

@@ -135,7 +135,6 @@ def show(case_id: str, markdown: bool, raw: bool, as_json: bool) -> None:
         "Digest": case.digest,
     }
     say("\n".join(f"{name:<10} {one_line(str(text))}" for name, text in about.items() if text))
-    say()
     common.say_checks(found)
     ticked = case.decisions[-1].checked if case.decisions else ()
     sections = {

@@ -97,8 +97,13 @@ def stored_case(sources: Sequence[str]) -> tuple[BountyDesk, Case] | None:
 
 
 def say_checks(found: Assessment) -> None:
-    say(f"{found.headline} · {found.tally} · {found.decision}")
+    """Every row, then what they come to, which so stays on the screen."""
+    from vouch_core.bounty.report import fault
+
     say_rows(found.checks)
+    say(f"\n{found.headline} · {found.tally} · {found.decision}")
+    for check in found.blocking:
+        say(f"  {check.standing.glyph} {one_line(fault(check))}")
 
 
 def say_rows(rows: Iterable[Check]) -> None:
@@ -109,7 +114,7 @@ def say_rows(rows: Iterable[Check]) -> None:
         for check in checks:
             said = one_line(check.label + (f": {check.note}" if check.note else ""))
             say(f"  {check.standing.glyph} {check.standing:<10}  {said}")
-            for text, origin in (check.found, check.expected):
+            for text, origin in check.sides:
                 say(
                     f"{'':16}  {'–' if text is None else one_line(text, 160)}  ({one_line(origin)})"
                 )
