@@ -54,7 +54,7 @@ def unarchive(draft: Draft, step: Step) -> Effect:
     record = _claim_or_page(draft, step)
     if record.status != "archived":
         raise Refused(f"{record.id} is {record.status}, not archived")
-    was = trail.status_before_archiving(draft.kb.root, record.ref, draft.events)
+    was = trail.status_before_archiving(draft.kb.root, record.ref)
     if isinstance(record, Page):
         status = was if was in ("draft", "stale") else "active"
     elif record.superseded_by:

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from vouch_core import clock
 from vouch_core.kb.layout import Ref
 from vouch_core.storage import audit
+from vouch_core.storage.cache import Stamp, stamp_of
 from vouch_core.storage.files import MIB, inside
 
 _DECISIONS = {"approve": "approved", "reject": "rejected", "expire": "rejected"}
@@ -88,13 +90,21 @@ def named(root: Path, *names: str) -> list[Event]:
     return [event for event in events if event.name in names]
 
 
-def status_before_archiving(root: Path, ref: Ref, unwritten: Iterable[audit.Event]) -> str | None:
+def status_before_archiving(root: Path, ref: Ref) -> str | None:
     """As far as the log knows: vouch does not record it."""
-    events = [e for e in (*about(root, [ref.id]), *map(Event.of, unwritten)) if ref.id in e.objects]
-    if any(event.name == f"{ref.kind}.redact" for event in events):
-        return "redacted"
-    archived = [event for event in events if event.name == f"{ref.kind}.archive"]
-    return str(archived[-1].data.get("was")) if archived else None
+    return _before_archiving(root, stamp_of(root / audit.LOG_NAME)).get(ref)
+
+
+@lru_cache(maxsize=1)
+def _before_archiving(root: Path, stamp: Stamp | None) -> dict[tuple[str, str], str]:
+    """Read once for a whole batch. A redacted claim that vouch then archived stays redacted."""
+    statuses: dict[tuple[str, str], str] = {}
+    for event in named(root, "claim.archive", "page.archive", "claim.redact"):
+        kind, verb = event.name.split(".")
+        for one in event.objects:
+            if statuses.get((kind, one)) != "redacted":
+                statuses[kind, one] = "redacted" if verb == "redact" else str(event.data.get("was"))
+    return statuses
 
 
 def _events(root: Path, needles: list[bytes]) -> list[Event]:
