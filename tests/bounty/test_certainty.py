@@ -47,6 +47,7 @@ def test_a_contract_wallets_signature_could_not_be_checked():
     assert found.quorum_met is False
     assert [row.standing for row in found.checks if not row.holds] == ["missing"] * 2
     assert sum(row.unanswered for row in found.checks) == 1
+    assert found.headline.startswith("Incomplete")
 
 
 def test_githubs_word_does_not_confirm_a_case_that_lacks_its_quorum():

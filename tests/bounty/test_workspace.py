@@ -106,7 +106,7 @@ async def test_the_checks_own_words_are_a_tab_away_and_the_last_tick_returns(dem
         reason = app.view.step_for(app.view.current).args["reason"]
         assert "$[0].status" in reason and "'retry' is a required property" in reason
         await go_to(app, "retryable")
-        assert "opens the checklist" in app.text
+        assert "press L to tick the checklist" in app.text
         await app.press("L")
         await app.press(*["enter"] * len(app.view.rows), "a", "tab", "enter", "w", "enter")
         assert app.notices[-1] == "Wrote 2 decisions: 1 rejected, 1 accepted"

@@ -27,13 +27,13 @@ from vouch_tui.shell.api import Body, Detail, Listing, Progress, View, Workspace
 
 _URGENT_SECONDS = 3600
 _HINTS: dict[str, tuple[str, str]] = {
-    Next.CONFIRM: ("confirm", "asks GitHub"),
-    Next.RUN: ("run", "runs the sandbox"),
-    Next.DECIDE: ("checklist", "opens the checklist"),
-    Next.RECORD_PASS: ("approve", "records it"),
-    Next.RECORD_FAILURE: ("reject", "records it"),
-    Next.SEE_REUSE: ("follow", "opens the other case"),
-    Next.IMPORT_JOB: ("import", "imports the job"),
+    Next.CONFIRM: ("confirm", "ask GitHub"),
+    Next.RUN: ("run", "run the sandbox"),
+    Next.DECIDE: ("checklist", "tick the checklist"),
+    Next.RECORD_PASS: ("approve", "record it"),
+    Next.RECORD_FAILURE: ("reject", "record it"),
+    Next.SEE_REUSE: ("follow", "see the other case"),
+    Next.IMPORT_JOB: ("import", "import the job"),
 }
 _STATE_STYLES = {"accepted": "ok", "paid": "ok", "rejected": "bad"}
 
@@ -112,7 +112,7 @@ class Cases(View[Row]):
         if row.state == State.OPEN and people.is_own(self.desk.cases.kb, case.facts):
             return "your own, so another must accept it"
         action_id, effect = _HINTS.get(row.action, ("", ""))
-        return f"{self.ui.key(action_id)} {effect}" if action_id else ""
+        return f"press {self.ui.key(action_id)} to {effect}" if action_id else ""
 
     async def open(self, row: Row) -> None:
         self.ui.push(Checks(self.workspace, self.desk, row.id))
@@ -305,7 +305,7 @@ class Cases(View[Row]):
     async def _case(self) -> Case:
         return await self.ui.work(self.desk.cases.case, self.rows[self.place.index].id)
 
-    @action("checklist", "checklist", "Work through the template's checklist.", keys="L")
+    @action("checklist", "checklist", "Work through the template's checklist.")
     def checklist(self) -> None:
         self.ui.push(Checklist(self.workspace, self.desk, self.rows[self.place.index].id))
 

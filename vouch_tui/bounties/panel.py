@@ -90,8 +90,8 @@ def summary(
         row.submitter and f"by {one_line(row.submitter, 24)}",
     ]
     yield " · ".join(map(str, filter(None, about))), "muted"
-    against = found.blocking or found.decision is Advice.REJECTED
-    level = "bad" if against else "ok" if found.confirmed else "info"
+    against = found.failed or found.decision is Advice.REJECTED
+    level = "bad" if against else "warn" if found.blocking else "ok" if found.confirmed else "info"
     level, headline = (level, found.headline) if facts.submitted else ("info", "No work yet")
     yield draw.notice(level, " · ".join(filter(None, [headline, hint])))
     if staged:

@@ -29,6 +29,10 @@ class Assessment:
         return [check for check in self.checks if check.blocks]
 
     @property
+    def failed(self) -> bool:
+        return any(check.standing is Standing.FAILED for check in self.checks)
+
+    @property
     def confirmed(self) -> bool:
         """Whether its quorum or, if it has none, GitHub's every answer bears the case out."""
         if self.quorum_met is not None:
@@ -46,6 +50,8 @@ class Assessment:
             return f"Quorum met: it signed a {verdict}"
         if self.confirmed:
             return "Confirmed with GitHub"
+        if self.blocking and not self.failed:
+            return "Incomplete: something is missing or could not be checked"
         if not self.consistent:
             return "Not consistent" + ("; no quorum" if self.quorum_met is False else "")
         if self.blocking:

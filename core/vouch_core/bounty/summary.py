@@ -32,7 +32,7 @@ def _state(case: Case) -> State:
 
 
 def _standing(found: Assessment) -> Standing:
-    if any(check.standing is Standing.FAILED for check in found.checks):
+    if found.failed:
         return Standing.FAILED
     if found.blocking:
         return Standing.MISSING
