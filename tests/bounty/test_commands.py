@@ -1,13 +1,10 @@
 """The `bounty` commands, as processes."""
 
 import json
-import shutil
 import subprocess
 import sys
 
-import pytest
-
-from tests.bounty.support import NOW, check, put, quorum
+from tests.bounty.support import NOW, check, needs_bubblewrap, put, quorum
 from tests.bounty.test_confirm import honest_routes
 from tests.bounty.test_sandbox import DOCKER
 from tests.net.github_server import github_server
@@ -66,7 +63,7 @@ def test_from_import_to_statistics(cli, desk, project):
     assert len(listed) == 10 and all(all(template.values()) for template in listed)
 
 
-@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
+@needs_bubblewrap
 def test_a_rehearsal_is_kept_in_its_case(cli, desk, project):
     (folder := project / "both").mkdir()
     (folder / "check.py").write_text("raise SystemExit(1)")
