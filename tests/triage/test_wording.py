@@ -1,4 +1,7 @@
-from collections import Counter
+import random
+import re
+import sysconfig
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
@@ -8,7 +11,9 @@ from hypothesis import strategies as st
 from vouch_core.kb import propose, triage
 from vouch_core.kb.batch import writing
 from vouch_core.kb.records import Claim
+from vouch_core.kb.triage.ranking import Ranker, bitset
 from vouch_core.kb.triage.wording.comparison import compare
+from vouch_core.kb.triage.wording.keys import keys_of
 
 
 def pairs(name):
@@ -16,7 +21,7 @@ def pairs(name):
     return [line.split(" | ") for line in lines if not line.startswith("#")]
 
 
-@pytest.mark.parametrize("name", ["tuning", "held-out"])
+@pytest.mark.parametrize("name", ["tuning", "second", "held-out"])
 def test_the_labelled_pairs_in_one_store(store, name):
     """Through retrieval as well as comparison. With -s, this prints the figures in the docs."""
     cases = pairs(name)
@@ -41,6 +46,51 @@ def test_the_labelled_pairs_in_one_store(store, name):
     assert missed <= 0.10 * (len(cases) - unrelated)
     assert unrelated - tally["unrelated", "unrelated"] <= 0.05 * unrelated
     assert tally["update", "duplicate"] == tally["conflict", "duplicate"] == 0
+
+
+def docstring_sentences():
+    library = Path(sysconfig.get_path("stdlib"))
+    found = set()
+    for file in library.rglob("*.py"):
+        if {"site-packages", "test"}.isdisjoint(file.relative_to(library).parts):
+            for docstring in re.findall(r'"""(.*?)"""', file.read_text("latin-1"), re.DOTALL):
+                found.update(re.split(r"(?<=[a-z)`]\.)\s+", " ".join(docstring.split())))
+    return sorted(text for text in found if re.fullmatch(r"[A-Z][^:>=\\|]{35,160}\.", text))
+
+
+def test_crowded_prose():
+    """1,000 sentences of the standard library against 8,000 others. -s prints the figure."""
+    texts = random.Random(1).sample(docstring_sentences(), 9000)
+    keys, holders = list(map(keys_of, texts)), defaultdict(list)
+    for number, own in enumerate(keys):
+        for key in own:
+            holders[key].append(number)
+    ranker = Ranker(dict(enumerate(map(len, keys))), holders.__getitem__)
+    claims = [(bitset(range(1000, 9000), ranker.size), 8)]
+    matched = sum(
+        any(compare(texts[number], texts[other]) for other in ranker.closest(keys[number], claims))
+        for number in range(1000)
+    )
+    print(matched, "of 1,000 matched")
+    assert matched < 240
+
+
+@pytest.mark.parametrize(
+    ("new", "old"),
+    [
+        ("If the path is None, a scratch file is made in the usual place.", "Make a scratch dir."),
+        ("Pause the export job for a tenant.", "Shows the pending export job of a tenant page."),
+        ("Reads a fixed-width packed integer.", "Print an integer with a fixed-width hex packing."),
+        ("The field is None for guests.", "The field is cached for guests."),
+    ],
+)
+def test_a_few_shared_words_are_no_match(new, old):
+    assert compare(new, old) is None
+
+
+def test_a_denial_is_not_cancelled_by_a_change_of_voice():
+    verdict = compare("CI does not run on draft pull requests.", "Draft pull requests trigger CI.")
+    assert verdict.relation == "conflict"
 
 
 WORDS = (  # noqa: SIM905

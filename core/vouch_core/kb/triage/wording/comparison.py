@@ -46,6 +46,8 @@ _VALUE_LEADS = frozenset(
     ["in", "into", "on", "at", "to", "with", "via", "through", "by", "as", "against", "behind"]
 )
 _ENDLESS = frozenset(["forever", "unlimited", "indefinitely", "infinite", "unbounded"])
+_CONDITIONS = frozenset(["if", "when", "whenever", "unless", "whether", "otherwise"])
+_LOOSE = 0.77
 _WEAK = frozenset(["may", "might", "sometimes", "occasionally", "some"])
 _STRONG = frozenset(["must", "always", "required", "mandatory", "all", "every"])
 
@@ -105,6 +107,10 @@ class _Comparison:
         closeness = self._closeness()
         if not closeness or self._differ_in_subject():
             return None
+        verdict = self._relation(closeness)
+        return None if verdict and self._is_coincidence(verdict) else verdict
+
+    def _relation(self, closeness: float) -> Verdict | None:
         opposed = opposition(*self.statements, self.pairs, self.new + self.old)
         if self.changes:
             if opposed:
@@ -117,6 +123,21 @@ class _Comparison:
         if difference := self._moved_values() or self._replacement() or self._addition():
             return Verdict("update", closeness, difference)
         return Verdict("duplicate", closeness)
+
+    def _is_coincidence(self, verdict: Verdict) -> bool:
+        """Among thousands of texts, some share a few words by chance. What is left over tells."""
+        left = self.new + self.old
+        topics = sum(map(_is_topic, left))
+        new, old = (not _CONDITIONS.isdisjoint(side.words) for side in self.statements)
+        nouns = any(term.kind >= Kind.NOUN for term in left)
+        if len(left) >= 3 and ((new != old and nouns) or (len(left) > 3 and self.shared < 2.5)):
+            return True
+        loose = verdict.closeness < _LOOSE
+        if verdict.relation == "duplicate":
+            # One word on each side may be synonyms that the lexicon lacks.
+            reworded = any(map(_is_topic, self.new)) and any(map(_is_topic, self.old))
+            return loose and topics >= 2 and not (reworded and len(left) <= 3)
+        return topics >= 2 and (loose or bool(self.changes))
 
     def _reinstate_displaced(self) -> None:
         """In `pnpm, not npm` against `npm`, the shared `npm` is the very thing that changed."""
@@ -199,7 +220,9 @@ class _Comparison:
         """Whether two subjects are each one name, followed by a role that only one can hold."""
         for side, statement in zip((new, old), self.statements, strict=True):
             after = statement.terms[side[-1].place + 1 :][:3]
-            if side[0].place or not after or after[0].in_subject or side[0].word.endswith("s"):
+            if side[0].place or not after or after[0].in_subject:
+                return False
+            if side[0].word.endswith("s") and not after[0].word.endswith("s"):  # A plural.
                 return False
             is_the = re.search(r"\bis (the|our|now)\b", " ".join(statement.words[:4]))
             verb = after[0].sense.stem

@@ -21,9 +21,11 @@ def opposition(new: Statement, old: Statement, pairs: list[Pair], leftovers: lis
                 return ""
             return f"one turns down {pair.new.word}, the other asks for it"
     reasons = [f"{pair.old.word} → {pair.new.word}" for pair in pairs if pair.opposed]
-    if swap := _swap(new, old, pairs):
-        reasons.append(swap)
     denial = _denial(new, old, pairs)
+    # `B is not before A` agrees with `A is before B`; `B does not call A` repeats nothing.
+    ordered = any(pair.new.kind == Kind.ORDER or pair.new.lead == "than" for pair in pairs)
+    if swap := _swap(new, old, pairs) if ordered or not denial else "":
+        reasons.append(swap)
     if reasons:
         # A denial cancels an opposite only within its own clause.
         apart = not swap and not any(

@@ -123,6 +123,8 @@ def sense_of(token: str, opens_sentence: bool = False) -> Sense:
         return _literal(word)
     if token == "May" and not opens_sentence:
         return Sense("may", Kind.NAME, "may", family="month")
+    if token == "None" and not opens_sentence:
+        return sense_of("`none`")
     if token == "Go" and not opens_sentence:
         return lexicon().sense("golang")
     if len(token) > 2 and token[-1] == "s" and token[:-1].isupper():
