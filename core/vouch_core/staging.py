@@ -4,12 +4,14 @@ import json
 import os
 import warnings
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from vouch_core import userdirs
 from vouch_core.errors import BadFile, VouchWarning
+from vouch_core.secrets import mask
 from vouch_core.storage import jsonio
 from vouch_core.storage.files import MIB, write_atomically
 
@@ -53,7 +55,15 @@ class Stage:
 
     def add(self, steps: Iterable[Step]) -> None:
         """Stage `steps` as one undoable group. Each hides any earlier step on its target."""
-        self._groups.append(list(steps))
+        masked = cache(mask)
+        self._groups.append(
+            [
+                replace(step, args={**step.args, "reason": masked(reason)})
+                if isinstance(reason := step.args.get("reason"), str)
+                else step
+                for step in steps
+            ]
+        )
         self._save()
 
     def undo(self) -> list[Step]:
@@ -73,8 +83,6 @@ class Stage:
         return self._drafts.get(key, "")
 
     def keep_draft(self, key: str, text: str) -> None:
-        from vouch_core.secrets import mask
-
         self._drafts.pop(key, None)
         if text:
             self._drafts[key] = mask(text)
@@ -90,7 +98,7 @@ class Stage:
 
     def _save(self) -> None:
         self._index()
-        groups = [[asdict(step) for step in group] for group in self._groups]
+        groups = [[vars(step) for step in group] for group in self._groups]
         document = {"version": _VERSION, "groups": groups, "drafts": self._drafts}
         try:
             write_atomically(self.path, json.dumps(document).encode(), private=True)

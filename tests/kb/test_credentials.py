@@ -9,6 +9,7 @@ from vouch_core import Step, propose
 from vouch_core.kb import triage
 from vouch_core.kb.citations import read_source
 from vouch_core.secrets import MASK
+from vouch_core.staging import Stage
 
 SLUGGED = f"ghp-{TOKEN[4:].lower()}"
 
@@ -87,3 +88,9 @@ def test_a_masked_source_has_not_drifted(store, cli):
 def test_a_cited_hash_is_not_named_as_a_secret(store):
     store.propose_claim(f"The deploy key is {TOKEN}")
     assert "(GitHub token)" in triage.assess(store.kb)[0].signals[0].detail
+
+
+def test_a_staged_reason_is_saved_masked(tmp_path):
+    stage = Stage(tmp_path, "knowledge", "reviewer-example")
+    stage.add([Step("reject", "one", {"reason": f"it shows {TOKEN}"})])
+    assert f"it shows {MASK}" in stage.path.read_text()

@@ -289,3 +289,20 @@ def test_nothing_is_filed_that_could_not_be_read_back(store, shape):
     with pytest.raises(Refused, match="more than"):
         store.propose("page", title="Page", metadata={"key": value})
     assert store.kb.pending() == store.kb.problems() == []
+
+
+def test_editing_a_protected_kind_away_does_not_pass_self_approval(store):
+    store.configure("review", approver_role="trusted-agent")
+    store.configure("page_kinds", decision={"protected": True})
+    filed = store.propose("page", by="reviewer-example", title="Mine", type="decision")
+    assert "protected" in refusal(store, filed, edit={"type": "concept"})
+
+
+def test_a_page_is_written_as_it_will_be_read(store):
+    filed = store.propose("page", title="Page", body="a\r\nb\rc")
+    (written,) = (
+        r
+        for r in store.kb.apply([Step("approve", filed)]).changed.values()
+        if r and r.KIND == "page"
+    )
+    assert store.kb.read(written.ref) == written

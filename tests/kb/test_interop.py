@@ -103,3 +103,9 @@ def test_a_project_folder_that_is_not_there_is_ignored(store, cli, vouch):
     for tool in (cli, vouch):
         assert str(store.root) in tool("status", VOUCH_PROJECT_DIR="no-such-folder/../../..").stdout
         tool("propose-page", "--title", "Page", "--meta", "a=b: c: d", code=2)
+
+
+def test_an_id_that_the_locale_cannot_spell_is_refused(store, cli):
+    filed = store.propose_claim("Café hours.")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "UTF-8 locale" in cli("approve", filed, code=1, **ascii_only).stderr

@@ -206,6 +206,8 @@ def test_discovery(store, git, tmp_path, isolated_user, monkeypatch):
 
 
 def test_config_is_checked_and_follows_its_file(store):
+    store.configure("retrieval", backend=" FTS5")
+    assert store.kb.config.retrieval_backend == "fts5"
     assert store.kb.config.auto_approve_on_receipt is False
     store.configure("review", auto_approve_on_receipt="false", approver_role="Trusted-Agent")
     assert store.kb.config[2:4] == ("trusted-agent", False)

@@ -77,7 +77,7 @@ def page(
         except BadFile as error:
             raise click.BadParameter(f"{error}; quote the value", param_hint="--meta") from None
     if body == "-":
-        body = decode(sys.stdin.buffer.read(), "standard input").replace("\r\n", "\n")
+        body = decode(sys.stdin.buffer.read(), "standard input")
     kb = KnowledgeBase.open()
     payload = {
         "title": title,

@@ -134,8 +134,11 @@ def _check_approver(draft: Draft, proposal: Proposal, record: Record, edited: bo
         return
     config = draft.config
     refusal = f"forbidden_self_approval: {draft.actor} proposed this, so another must approve it"
-    if isinstance(record, Page) and pagekinds.is_protected(config, record.type):
-        raise Refused(f"{refusal} (page kind {record.type!r} is protected)")
+    if isinstance(record, Page):
+        # The kind as proposed counts too, or an edit of it would pass the rule.
+        for kind in (record.type, str(proposal.payload.get("type"))):
+            if pagekinds.is_protected(config, kind):
+                raise Refused(f"{refusal} (page kind {kind!r} is protected)")
     if config.approver_role == "trusted-agent":
         return
     if not (

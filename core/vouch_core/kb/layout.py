@@ -1,5 +1,6 @@
 """Where each kind of record lives, and which ids may become file names."""
 
+import os
 from typing import Literal, NamedTuple
 
 from vouch_core.errors import Refused
@@ -51,6 +52,11 @@ def path_of(kind: Kind, record_id: str) -> str:
     """The record's file, relative to the store."""
     if not is_safe_id(record_id):
         raise Refused(f"{record_id[:80]!r} cannot be an id: it is not a plain file name")
+    if not record_id.isascii():
+        try:
+            os.fsencode(record_id)
+        except UnicodeError:
+            raise Refused(f"{record_id} cannot be a file name here; use a UTF-8 locale") from None
     folder, ending = PLACES[kind]
     return f"{folder}/{record_id}{ending}"
 

@@ -64,6 +64,8 @@ def build(kind: Kind, payload: Mapping[str, Any], now: str) -> Record:
         data, _ = validate(TYPES[kind], given, now)
     except Invalid as error:
         raise Invalid(f"invalid {kind}: {error}") from None
+    if kind == "page":  # As it will be read back.
+        data["body"] = data["body"].replace("\r\n", "\n").replace("\r", "\n")
     record: Record = from_dict(TYPES[kind], data)
     path_of(*record.ref)
     return record

@@ -58,7 +58,7 @@ def check_setting(name: str, annotation: Any, value: object) -> Any:
         checked = SchemaValidator(wanted, {"coerce_numbers_to_str": True}).validate_python(value)
     except ValidationError as error:
         raise Invalid(_first_fault(error)) from None
-    return checked.strip().lower() if name == "approver_role" else checked
+    return checked.strip().lower() if name in ("approver_role", "retrieval_backend") else checked
 
 
 def _first_fault(error: ValidationError) -> str:
