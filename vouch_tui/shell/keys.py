@@ -8,7 +8,8 @@ VOCABULARY = {
     # Deciding
     "approve": "a", "override": "A", "reject": "r", "revise": "b", "supersede": "s",
     "edit": "e", "editor": "E", "archive": "x", "unarchive": "X", "pin": "p",
-    "confirm": "c", "checklist": "L", "contradict": "C", "mend": "M", "propose": "P", "undo": "u", "write": "w",
+    "confirm": "c", "contradict": "C", "mend": "M", "propose": "P", "undo": "u", "write": "w",
+    "checklist": "L",
     # Examining
     "diff": "d", "diff_with": "D", "history": "H", "time": "t", "raw": ".", "layout": "V",
     "options": "S", "import": "i", "run": "R", "copy": "y", "report": "Y",

@@ -73,8 +73,9 @@ class Tasks:
 class Latest:
     """Runs requests one at a time in a thread. Of those that wait, only the newest is run."""
 
-    def __init__(self, tasks: Tasks) -> None:
+    def __init__(self, tasks: Tasks, delay: float = 0) -> None:
         self._tasks = tasks
+        self._delay = delay
         self._next: tuple[Callable[[], Any], Callable[[Any], object]] | None = None
         self.busy = False
 
@@ -93,6 +94,7 @@ class Latest:
 
     async def _run(self) -> None:
         try:
+            await asyncio.sleep(self._delay)
             while self._next:
                 (work, done), self._next = self._next, None
                 try:

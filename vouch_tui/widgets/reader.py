@@ -18,6 +18,8 @@ from vouch_tui.shell.view import Detail
 from vouch_tui.widgets.base import app_of
 from vouch_tui.widgets.pane import Pane
 
+# Seconds in which the cursor is painted, before a worker competes for the interpreter.
+_CURSOR_FIRST = 0.006
 _OUTDATED_AFTER = 0.2
 _READ_AHEAD = 120
 _LINK_SEARCH_LINES = 5000
@@ -43,7 +45,7 @@ class Reader(Pane):
         self._width = 0
         self._link: Link | None = None
         self._outdated: asyncio.TimerHandle | None = None
-        self._worker = Latest(app_of(self).tasks)
+        self._worker = Latest(app_of(self).tasks, _CURSOR_FIRST)
 
     def show(self, source: Callable[[int], Detail], top: int | None = None) -> None:
         """Show what `source` gives for this width: from line `top`, or else where it was."""
