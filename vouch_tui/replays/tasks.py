@@ -64,6 +64,7 @@ class Tasks(View[Row]):
         self.path = Path(path)
         self.title = self.path.stem
         self._indexed: tuple[Run, ListIndex[Row]] | None = None
+        self._prepared: ListIndex[Row] | None = None
 
     def load(self, query: str) -> Listing[Row]:
         run = self.session.shared(Shelf).run(self.path)
@@ -74,6 +75,11 @@ class Tasks(View[Row]):
         if self.sort != "task":
             rows = sorted(rows, key=lambda row: row.composite or 0, reverse=self.sort == "best")
         return Listing(rows, empty="No task matches." if query else "This result holds no tasks.")
+
+    def loaded(self) -> None:
+        if self._indexed and (index := self._indexed[1]) is not self._prepared:
+            self._prepared = index
+            self.ui.job("Indexing tasks", lambda _: index.prepare())
 
     def key(self, row: Row) -> str:
         return task_key(row)

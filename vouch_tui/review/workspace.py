@@ -39,6 +39,7 @@ class QueueView(View[Item]):
         super().__init__(workspace)
         self.queue = Queue(self.session.bases, self.step_for)
         self._asked: tuple[str, str] | None = None
+        self._checked: int | None = None
         self._triage_due = False
         self._only_signals_changed = False
         self._triaging: Background | None = None
@@ -54,11 +55,16 @@ class QueueView(View[Item]):
 
     def load(self, query: str) -> Listing[Item]:
         name = self.session.base.name
-        changed = self.queue.refresh(lambda _, done, total: self.ui.report("Reading", done, total))
+        # A key in the filter stats no file, unless some have changed since the last look.
+        changes, rearranging = self.session.changes, self._asked != (query, self.sort)
+        changed = not (rearranging and changes == self._checked) and self.queue.refresh(
+            lambda _, done, total: self.ui.report("Reading", done, total)
+        )
+        self._checked = changes
         if changed:
             self._drop_overtaken()
         # A reload that no key asked for means that files changed, perhaps claims or sources.
-        files_changed = self._asked == (query, self.sort) and not self._only_signals_changed
+        files_changed = not rearranging and not self._only_signals_changed
         self._triage_due |= changed or files_changed
         self._asked, self._only_signals_changed = (query, self.sort), False
         rows = self.queue.select(query, self.sort)
@@ -288,6 +294,7 @@ class QueueView(View[Item]):
                 if number == 0:
                     # By now triage's process has indexed the claims, off this one's interpreter.
                     self._recalls[kb] = next_recall(kb)
+        self.queue.index.prepare()
 
     def _show_signals(self) -> None:
         if self.sort == "attention" or "signal:" in self.query.lower():
