@@ -22,6 +22,7 @@ from vouch_core.text import one_line, plural
 from vouch_tui.bounties import forms, panel
 from vouch_tui.bounties.desk import CaseDesk
 from vouch_tui.bounties.drills import Checklist, Checks
+from vouch_tui.bounties.index import Checker
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Body, Detail, Listing, Progress, View, Workspace, action
 
@@ -66,7 +67,8 @@ class Cases(View[Row]):
 
     def load(self, query: str) -> Listing[Row]:
         cases = self.desk.cases
-        cases.refresh(partial(self.ui.report, "Checking cases"))
+        progress = partial(self.ui.report, "Checking cases")
+        self.session.shared(Checker).refresh_showing(cases, progress)
         rows = cases.index.rows(query, self.sort, now(), typing=True)
         hint = f"No cases yet. Press {self.ui.key('import')} to import evidence, terms or a job."
         advice = cases.index.advice(query, now(), found=bool(rows))
