@@ -4,7 +4,7 @@ import math
 import re
 import statistics
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -131,26 +131,27 @@ class App(Terminal):
         """How long after the start the list came."""
         return self.until(self.position, "the list") - self.started
 
+    def shows_progress(self) -> bool:
+        return bool(_PROGRESS.search(self.lines[-2]))
+
+    def detail(self) -> str:
+        if not (at := self.position()):
+            return ""
+        return "".join(line[at.edge :] for line in self.lines if line[0] in "╭│")
+
+    def shows_detail(self) -> bool:
+        if "Cannot be shown" in (detail := self.detail()):
+            raise NotDone(f"a detail failed:\n{self.text}")
+        return "Loading…" not in detail and any(map(str.isalnum, detail))
+
     def move(self, key: str) -> tuple[float, float]:
         """How long it takes to show the cursor on the next row, and that row's detail."""
-        self.until(self.position, "the list")
-        start = self.position()
-        assert start
-
-        def detail() -> str:
-            framed = (line for line in self.lines if line[0] in "╭│")
-            return "".join(line[start.edge :] for line in framed)
-
-        def answer(shown: Callable[[], object], what: str) -> float:
-            return self.until(shown, what, _ANSWER_PATIENCE)
-
-        answer(lambda: "Loading…" not in detail() and re.search(r"\w", detail()), "the detail")
+        self.until(self.shows_detail, "a detail")
         self.wait(_BETWEEN_KEYS)
-        before, pressed = detail(), self.press(key)
-        painted = answer(lambda: (self.position() or start).row != start.row, "the cursor")
-        shown = answer(lambda: detail() != before and "Loading…" not in detail(), "the detail")
-        if "Cannot be shown" in detail():
-            raise NotDone(f"a detail failed:\n{self.text}")
+        start, before = self.position(), self.detail()
+        pressed = self.press(key)
+        painted = self.until(lambda: self.position() != start, "the cursor", _ANSWER_PATIENCE)
+        shown = self.until(lambda: self.shows_detail() and self.detail() != before, "its detail")
         return painted - pressed, shown - pressed
 
     def moves(self, count: int) -> list[tuple[float, float]]:
@@ -181,18 +182,25 @@ class App(Terminal):
 
 
 def _cold(app: App, plan: Plan, column: Column) -> None:
+    def told() -> object:
+        return app.position() or app.shows_progress()
+
     app.enter()
-    first = app.until(lambda: app.position() or _PROGRESS.search(app.lines[-2]), "progress")
-    answer = None
+    blank, answer = app.until(told, "progress") - app.started, None
     if not app.position():
         pressed = app.press("?")
         answer = app.until(lambda: "─ Keys " in app.text, "the help") - pressed
         app.press(_ESCAPE)
+        app.until(lambda: "─ Keys " not in app.text, "the end of the help")
+    while not app.position():
+        gone = app.until(lambda: app.position() or not app.shows_progress(), "the list")
+        blank = max(blank, app.until(told, "progress") - gone)
     listed = app.listed()
-    column.add("Cold: progress, or else the list", timed(first - app.started), within(1))
+    column.add("Cold: longest wait with no progress shown", timed(blank), within(1))
     if answer and listed > _LONG_LOAD:
         column.add("Cold: `?` answers during a long load", timed(answer), within(0.25))
     column.add("Cold: first list", timed(listed))
+    column.add("Cold: first detail", timed(app.until(app.shows_detail, "a detail") - app.started))
     painted = [painted for painted, _ in app.moves(max(2, plan.moves // 2))]
     column.add("Cold: cursor move during background work, p95", timed(_p95(painted)))
 
