@@ -141,8 +141,8 @@ def test_two_hundred_kills_at_random(store):
         # Keep the kills spread over the whole command, however fast the machine is.
         longest *= 0.7 if status == 0 else 1.05
         killed += status != 0
-        transaction.settle(store.root)
-        assert len(os.listdir(store.root / "proposed")) in (0, 3)
+        with transaction.locked(store.root):
+            assert len(os.listdir(store.root / "proposed")) in (0, 3)
         if killed == 200:
             break
     assert_sound(store)

@@ -104,3 +104,8 @@ def test_a_stage_from_a_later_version_is_kept_aside(tmp_path):
 @pytest.mark.parametrize("text", ["0x" + "F" * 9000, "1" + ":1" * 9000, ".nan", "-.inf"])
 def test_a_number_that_json_cannot_hold_stays_text(text):
     assert yamlio.load(f"x: {text}", "file") == {"x": text}
+
+
+def test_in_a_long_merge_the_first_mapping_wins():
+    merged = ", ".join(f"{{k{number}: 1, same: {number}}}" for number in range(60_000))
+    assert yamlio.load(f"<<: [{merged}]", "file")["same"] == 0

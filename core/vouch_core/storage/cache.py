@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from vouch_core import userdirs
 
@@ -16,7 +16,10 @@ T = TypeVar("T")
 Stamp = tuple[int, int, int, int]
 
 _SCHEMA = "CREATE TABLE folders(key TEXT PRIMARY KEY, stamps BLOB); CREATE TABLE owner(path TEXT);"
-_UNTRUSTED: Stamp = (0, 0, 0, 0)
+# An entry that cannot be stamped still goes to the reader, which says why.
+_UNSTAMPED: Stamp = (1, 0, 0, 0)
+# No hash is ever this.
+_UNSETTLED = -1
 # A file can change again within one tick of the file system's clock and keep its stamp.
 _FINE_TICK_NS = 25_000_000
 _COARSE_TICK_NS = 2_000_000_000
@@ -33,27 +36,44 @@ def stamp_of(path: str | Path, dir_fd: int | None = None) -> Stamp | None:
 
 def scan(folder: Path, suffix: str) -> dict[str, Stamp]:
     """Stamps by name, for names ending in `suffix`. A suffix like `/meta.yaml` looks in folders."""
+    with _listing(folder, suffix) as (descriptor, names):
+        return {name: stamp_of(name, descriptor) or _UNSTAMPED for name in names}
+
+
+def _survey(folder: Path, suffix: str) -> tuple[list[str], list[int]]:
+    """`scan` in a third of the memory: the names, and each stamp's hash or else `_UNSETTLED`."""
+    started, stat = time.time_ns(), os.stat
+    long_ago = started - _COARSE_TICK_NS
+
+    def mark(stamp: Stamp) -> int:
+        return hash(stamp) if settled(stamp, started) else _UNSETTLED
+
+    with _listing(folder, suffix) as (descriptor, names):
+        try:
+            # Inline, because this loop is most of a warm command's time.
+            return names, [
+                hash(stamp) if stamp[0] < long_ago else mark(stamp)
+                for name in names
+                for s in [stat(name, dir_fd=descriptor)]
+                for stamp in [(s.st_ctime_ns, s.st_mtime_ns, s.st_size, s.st_ino)]
+            ]
+        except OSError:
+            return names, [mark(stamp_of(name, descriptor) or _UNSTAMPED) for name in names]
+
+
+@contextmanager
+def _listing(folder: Path, suffix: str) -> Iterator[tuple[int | None, list[str]]]:
     try:
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     except FileNotFoundError:
-        return {}
+        yield None, []
+        return
     try:
         names = os.listdir(descriptor)
         if suffix.startswith("/"):
-            names = [name + suffix for name in names if name[0] != "."]
+            yield descriptor, [name + suffix for name in names if name[0] != "."]
         else:
-            names = [name for name in names if name.endswith(suffix)]
-        stat = os.stat
-        try:
-            # Inline, because this loop is most of a warm command's time.
-            return {
-                name: (s.st_ctime_ns, s.st_mtime_ns, s.st_size, s.st_ino)
-                for name in names
-                for s in [stat(name, dir_fd=descriptor)]
-            }
-        except OSError:
-            # An entry that cannot be stamped still goes to the reader, which says why.
-            return {name: stamp_of(name, descriptor) or (1, 0, 0, 0) for name in names}
+            yield descriptor, [name for name in names if name.endswith(suffix)]
     finally:
         os.close(descriptor)
 
@@ -118,27 +138,27 @@ class Cache:
         update: Callable[[sqlite3.Connection, list[str], list[str]], None],
     ) -> bool:
         """Call `update(db, changed, removed)` with the names that differ since the last sync."""
-        if self._inode and self._inode != (stamp_of(self.path) or _UNTRUSTED)[3]:
+        if self._inode and self._inode != (stamp_of(self.path) or _UNSTAMPED)[3]:
             # The file was deleted or replaced, and every thread must move to the new one.
             self._inode, self._generation = 0, self._generation + 1
-        started = time.time_ns()
-        found = scan(folder, suffix)
+        names, marks = _survey(folder, suffix)
         stored = self._stored(key)
-        # Version 2 has no back-references, so equal stamps give equal bytes.
-        if marshal.dumps(found, 2) == stored:
+        if _pack(names, marks) == stored and _UNSETTLED not in marks:
             return False
         with self.writing() as db:
-            if (latest := self._stored(key)) != stored:
+            if self._stored(key) != stored:
                 # Another process got here first, perhaps with a later view than ours.
-                started, found = time.time_ns(), scan(folder, suffix)
-            known = _unpack(latest)
-            changed = [name for name, stamp in found.items() if known.get(name) != stamp]
-            removed = [name for name in known if name not in found]
+                (names, marks), stored = _survey(folder, suffix), self._stored(key)
+            known = _unpack(stored)
+            changed = [
+                name
+                for name, mark in zip(names, marks, strict=True)
+                if known.pop(name, None) != mark or mark == _UNSETTLED
+            ]
+            removed = list(known)
+            del known, stored
             update(db, changed, removed)
-            for name in changed:
-                if not settled(found[name], started):
-                    found[name] = _UNTRUSTED
-            db.execute("REPLACE INTO folders VALUES (?, ?)", (key, marshal.dumps(found, 2)))
+            db.execute("REPLACE INTO folders VALUES (?, ?)", (key, _pack(names, marks)))
         return bool(changed or removed)
 
     def synced_keys(self) -> set[str]:
@@ -194,9 +214,15 @@ def _connect(address: str) -> sqlite3.Connection:
     return db
 
 
-def _unpack(stamps: bytes | None) -> dict[str, Any]:
+def _pack(names: list[str], marks: list[int]) -> bytes:
+    # Version 2 has no back-references, so equal lists give equal bytes.
+    return marshal.dumps((names, marks), 2)
+
+
+def _unpack(stamps: bytes | None) -> dict[str, int]:
     try:
-        return dict(marshal.loads(stamps)) if stamps else {}
+        names, marks = marshal.loads(stamps) if stamps else ((), ())
+        return dict(zip(names, marks, strict=True))
     except (ValueError, EOFError, TypeError) as error:
         raise sqlite3.DatabaseError("damaged stamps") from error
 

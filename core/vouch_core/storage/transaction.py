@@ -81,17 +81,6 @@ def transaction(root: Path) -> Iterator[Transaction]:
         commit(root, changes)
 
 
-def settle(root: Path) -> None:
-    """Before reading: wait for a write that is under way, or finish one that was interrupted."""
-    if (root / _JOURNAL).exists():
-        try:
-            with locked(root):
-                pass
-        except (VouchError, OSError) as error:
-            message = f"an interrupted write is not finished: {explain(error)}"
-            warnings.warn(message, VouchWarning, stacklevel=2)
-
-
 def private_folder(root: Path) -> Path:
     """The store's folder for our own working files, which keeps itself out of git."""
     folder = unlinked(root, PRIVATE_FOLDER)

@@ -149,7 +149,7 @@ class _Builder:
             for other in value if isinstance(value, list) else [value]:
                 if not isinstance(other, dict):
                     raise _Refusal("`<<` merges mappings only")
-                merged = other | merged
+                merged.update({key: item for key, item in other.items() if key not in merged})
         return merged | mapping if merged else mapping
 
     def _copy(self, value: Any, depth: int) -> Any:
