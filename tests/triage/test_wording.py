@@ -88,6 +88,22 @@ def test_a_few_shared_words_are_no_match(new, old):
     assert compare(new, old) is None
 
 
+@pytest.mark.parametrize(
+    ("new", "old"),
+    [
+        (
+            "Match documents that have all of the tags.",
+            "Match documents that have any of the tags.",
+        ),
+        ("Reviewers may approve their own changes.", "Reviewers may approve other changes."),
+        ("The hook gets the user's email.", "The hook sets the user's email."),
+        ("Merges need tests and a review.", "Merges need tests or a review."),
+    ],
+)
+def test_one_small_word_can_change_the_fact(new, old):
+    assert compare(new, old).relation == compare(old, new).relation == "update"
+
+
 def test_a_denial_is_not_cancelled_by_a_change_of_voice():
     verdict = compare("CI does not run on draft pull requests.", "Draft pull requests trigger CI.")
     assert verdict.relation == "conflict"

@@ -1,13 +1,14 @@
 """Decide whether one text repeats, updates or contradicts another."""
 
 import re
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from vouch_core.kb.triage.wording.alignment import Alignment, Pair, fill_one_pattern_differently
 from vouch_core.kb.triage.wording.lexicon import Kind, stem
 from vouch_core.kb.triage.wording.polarity import opposition
+from vouch_core.kb.triage.wording.remainder import Remainder
 from vouch_core.kb.triage.wording.statement import MAX_CHARACTERS, Statement, Term, parse
+from vouch_core.kb.triage.wording.terms import VALUE_LEADS, is_topic, neighbours, quote
 
 Relation = Literal["duplicate", "update", "conflict"]
 
@@ -42,14 +43,9 @@ _ATTRIBUTES = frozenset(
         "editor shell font unit currency user maintainer manager library framework tool".split(),
     )
 )
-_VALUE_LEADS = frozenset(
-    ["in", "into", "on", "at", "to", "with", "via", "through", "by", "as", "against", "behind"]
-)
 _ENDLESS = frozenset(["forever", "unlimited", "indefinitely", "infinite", "unbounded"])
 _CONDITIONS = frozenset(["if", "when", "whenever", "unless", "whether", "otherwise"])
 _LOOSE = 0.77
-_WEAK = frozenset(["may", "might", "sometimes", "occasionally", "some"])
-_STRONG = frozenset(["must", "always", "required", "mandatory", "all", "every"])
 
 
 def compare(new: str, old: str) -> Verdict | None:
@@ -64,27 +60,9 @@ def compare(new: str, old: str) -> Verdict | None:
     return verdict
 
 
-def _weight(terms: list[Term]) -> float:
-    return sum([term.weight for term in terms])
-
-
 def _unshared_weight(terms: list[Term], shared_clauses: set[int]) -> float:
     """A clause of its own, such as an added reason, says little about the rest."""
     return sum([term.weight * (1 if term.clause in shared_clauses else 0.35) for term in terms])
-
-
-def _quote(terms: list[Term]) -> str:
-    return " ".join(term.word for term in terms[:6])
-
-
-def _is_value(term: Term) -> bool:
-    return (
-        term.kind >= Kind.NAME and term.word != "one" and term.key not in ("red", "green", "main")
-    )
-
-
-def _is_topic(term: Term) -> bool:
-    return term.weight >= 0.8
 
 
 class _Comparison:
@@ -116,18 +94,19 @@ class _Comparison:
             if opposed:
                 verbs = all(side[0].kind == Kind.VERB for change in self.changes for side in change)
                 return Verdict("conflict", closeness, opposed) if verbs else None
-            changed = (f"{_quote(old)} → {_quote(new)}" for new, old in self.changes[:3])
+            changed = (f"{quote(old)} → {quote(new)}" for new, old in self.changes[:3])
             return Verdict("update", closeness, ", ".join(changed))
-        if opposed := opposed or self._shift_in_force():
+        rest = Remainder(self.statements, self.pairs, self.new, self.old, self.repeats)
+        if opposed := opposed or rest.shift_in_force():
             return Verdict("conflict", closeness, opposed)
-        if difference := self._moved_values() or self._replacement() or self._addition():
+        if difference := rest.change():
             return Verdict("update", closeness, difference)
         return Verdict("duplicate", closeness)
 
     def _is_coincidence(self, verdict: Verdict) -> bool:
         """Among thousands of texts, some share a few words by chance. What is left over tells."""
         left = self.new + self.old
-        topics = sum(map(_is_topic, left))
+        topics = sum(map(is_topic, left))
         new, old = (not _CONDITIONS.isdisjoint(side.words) for side in self.statements)
         nouns = any(term.kind >= Kind.NOUN for term in left)
         if len(left) >= 3 and ((new != old and nouns) or (len(left) > 3 and self.shared < 2.5)):
@@ -135,7 +114,7 @@ class _Comparison:
         loose = verdict.closeness < _LOOSE
         if verdict.relation == "duplicate":
             # One word on each side may be synonyms that the lexicon lacks.
-            reworded = any(map(_is_topic, self.new)) and any(map(_is_topic, self.old))
+            reworded = any(map(is_topic, self.new)) and any(map(is_topic, self.old))
             return loose and topics >= 2 and not (reworded and len(left) <= 3)
         return topics >= 2 and (loose or bool(self.changes))
 
@@ -171,15 +150,15 @@ class _Comparison:
         purpose = any(term.lead == "for" for term in self.new + self.old)
         alike = new.lead == old.lead and (verbs or bool(new.lead)) and not purpose
         other_verb = new.lead != old.lead and any(
-            term.kind == Kind.VERB and _is_topic(term) and term.key.split("#")[0] != "replace"
+            term.kind == Kind.VERB and is_topic(term) and term.key.split("#")[0] != "replace"
             for term in self.new + self.old
         )
         return alike or self.shared >= (3 if other_verb and not verbs else 1.75)
 
     def _pair_substitutes(self) -> None:
         """Take ordinary words as a changed value where nothing else differs and a value is due."""
-        new = [term for term in self.new if _is_topic(term)]
-        old = [term for term in self.old if _is_topic(term)]
+        new = [term for term in self.new if is_topic(term)]
+        old = [term for term in self.old if is_topic(term)]
         if self.changes or not (0 < len(new) <= 2 and 0 < len(old) <= 2):
             return
         if {new[0].kind, old[0].kind} & {Kind.NUMBER} and {new[0].word, old[0].word} & _ENDLESS:
@@ -210,7 +189,7 @@ class _Comparison:
         if (
             leads <= {"is", "are", "to"}
             and any(pair.new.sense.stem in _ATTRIBUTES for pair in self.pairs)
-        ) or (len(leads) == 1 and leads <= _VALUE_LEADS and (same_verb or self.shared >= 3)):
+        ) or (len(leads) == 1 and leads <= VALUE_LEADS and (same_verb or self.shared >= 3)):
             self._change(new, old)
         elif self.shared >= 3.3 and len(new) == len(old) == 1 and self._compete(new[0], old[0]):
             # Synonyms, opposites or neither: with so much else the same, a person should look.
@@ -237,7 +216,7 @@ class _Comparison:
         new = _unshared_weight(self.new, {pair.new.clause for pair in self.pairs})
         old = _unshared_weight(self.old, {pair.old.clause for pair in self.pairs})
         less, more = sorted((new, old))
-        both = any(map(_is_topic, self.new)) and any(map(_is_topic, self.old))
+        both = any(map(is_topic, self.new)) and any(map(is_topic, self.old))
         shared = self.shared + 0.6 * min(len(self.changes), 2)
         unpaired = len(self.new) + len(self.old) + sum(map(len, self.repeats))
         if unpaired > 1.5 * (len(self.pairs) + len(self.changes)) and less:
@@ -251,8 +230,8 @@ class _Comparison:
     def _differ_in_subject(self) -> bool:
         if any(map(self._names_another_subject, self.pairs)) or self._changes_name_subjects():
             return True
-        new = [term for term in self.new if _is_topic(term)]
-        old = [term for term in self.old if _is_topic(term)]
+        new = [term for term in self.new if is_topic(term)]
+        old = [term for term in self.old if is_topic(term)]
         nouns = min(sum(term.kind >= Kind.NOUN for term in side) for side in (new, old))
         if nouns + bool(self.changes) >= 2 or (
             nouns and min(len(new), len(old)) >= 2 and self.shared < 5
@@ -264,7 +243,7 @@ class _Comparison:
         return any(
             one.in_subject
             and other.in_subject
-            and (_is_topic(one) or _is_topic(other))
+            and (is_topic(one) or is_topic(other))
             and (head := _head(one, self.statements[0]))
             and head == _head(other, self.statements[1])
             for one in self.new
@@ -293,7 +272,7 @@ class _Comparison:
         if any(
             new[0].in_subject and old[0].in_subject and not new[0].place
             for new, old in self.changes
-        ) and (self.new and self.old and any(map(_is_topic, self.new + self.old))):
+        ) and (self.new and self.old and any(map(is_topic, self.new + self.old))):
             return True
         places = sorted(new[0].place for new, _ in self.changes)
         if len(places) < 2 or places[-1] - places[0] < len(places):
@@ -312,86 +291,11 @@ class _Comparison:
             return True
         if new.kind >= Kind.NAME and old.kind >= Kind.NAME:
             return True
-        one, other = _neighbours(new, self.statements[0]), _neighbours(old, self.statements[1])
+        one, other = neighbours(new, self.statements[0]), neighbours(old, self.statements[1])
         if one == other:
             return True
         nouns = new.kind >= Kind.NOUN and old.kind >= Kind.NOUN
         return nouns and any(a == b != "" for a, b in zip(one, other, strict=True))
-
-    def _shift_in_force(self) -> str:
-        new, old = (set(statement.words) for statement in self.statements)
-        if any(statement.denied for statement in self.statements) or not _WEAK & (new ^ old):
-            return ""
-        if "only" in new | old or any(pair.new.kind == Kind.BOUND for pair in self.pairs):
-            return ""
-        for one, other in ((_WEAK, _STRONG), (_STRONG, _WEAK)):
-            if (said := one & new - old) and (was := other & old - new):
-                return f"{min(was)} → {min(said)}"
-        return ""
-
-    def _moved_values(self) -> str:
-        """Catch `2 readers and 6 writers` against `6 readers and 2 writers`."""
-        values = [pair for pair in self.pairs if pair.new.kind >= Kind.NAME]
-        if len(values) < 2:
-            return ""
-        others = [pair.old.place for pair in self.pairs if pair.new.kind < Kind.NAME]
-        if others != sorted(others):
-            return ""
-        for first, second in pairwise(values):
-            alike = first.new.sense.family == second.new.sense.family
-            between = any(
-                first.new.place < pair.new.place < second.new.place
-                and second.old.place < pair.old.place < first.old.place
-                for pair in self.pairs
-            )
-            led = first.new.lead == second.old.lead != second.new.lead == first.old.lead
-            if (
-                alike
-                and first.new.sense.family
-                and first.old.place > second.old.place
-                and (between or led)
-            ):
-                return f"{first.new.word} and {second.new.word} trade places"
-        return ""
-
-    def _replacement(self) -> str:
-        """A word in the very place of another, where one of the two seemed to carry no weight."""
-        new, old = self.statements
-        leftovers = self.new + self.old
-        for one in self.new + self.repeats[0]:
-            for other in self.old + self.repeats[1]:
-                place = _neighbours(one, new)
-                if one.key == other.key or place != _neighbours(other, old):
-                    continue
-                kinds = [term.kind for term in (one, other) if term in leftovers]
-                if (
-                    (kinds and max(kinds) >= (Kind.QUALITY if all(place) else Kind.NOUN))
-                    or (one.kind == other.kind == Kind.LIGHT and one.lead in _VALUE_LEADS)
-                    or (one.sense.negates and other.sense.negates and all(place))
-                ):
-                    return f"{other.word} → {one.word}"
-        return ""
-
-    def _addition(self) -> str:
-        """What keeps a text from being a mere repeat: a value, or a good deal more."""
-        added = [term for term in self.new if _is_topic(term)]
-        lost = [term for term in self.old if _is_value(term)]
-        if any("only" in term.key for term in added):
-            lost = [term for term in self.old if term.sense.family]
-        if any(term.kind == Kind.NOUN for term in added):
-            lost = lost or [term for term in self.old if term.kind == Kind.NOUN]
-        if added and lost:
-            return f"{_quote(lost)} → {_quote(added)}"
-        new, old = (statement.words for statement in self.statements)
-        rest = iter(new)
-        only_inserts = all(word in rest for word in old)
-        if any(map(_is_value, added)) or _weight(added) >= 2.5 or (added and only_inserts):
-            return f"adds {_quote(added)}"
-        if dropped := [term for term in lost if term.sense.family]:
-            return f"drops {_quote(dropped)}"
-        if len(new) == len(old) and set(new) ^ set(old) == {"and", "or"}:
-            return "and → or" if "or" in new else "or → and"
-        return ""
 
 
 def _name_run(term: Term, leftovers: list[Term]) -> list[Term]:
@@ -408,9 +312,3 @@ def _head(term: Term, statement: Statement) -> str:
     """The noun in the subject that `term` describes."""
     after = statement.terms[term.place + 1 : term.place + 2]
     return after[0].key if after and after[0].joined and after[0].in_subject else ""
-
-
-def _neighbours(term: Term, statement: Statement) -> tuple[str, str]:
-    terms, place = statement.terms, term.place
-    before = terms[place - 1].key + term.lead if place else ""
-    return before, terms[place + 1].key if place + 1 < len(terms) else ""
