@@ -114,9 +114,13 @@ def open_app(session: "Session") -> None:
     sys.setswitchinterval(0.0005)
     # By default, the collector scans a large list again and again while it is being built.
     gc.set_threshold(100_000, 20, 50)
+    gc.disable()
     from vouch_tui.app import VouchApp
     from vouch_tui.shell import faults, themes
 
+    # What was imported stays to the end, so no collection need ever look at it.
+    gc.freeze()
+    gc.enable()
     app = VouchApp(session, default_theme=themes.suited_to_terminal())
     with faults.survived():
         app.run()

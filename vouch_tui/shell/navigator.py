@@ -21,6 +21,8 @@ from vouch_tui.shell.view import View, Workspace
 
 # A knowledge base's position in the session, and a tab.
 Spot = tuple[int, Tab]
+# Seconds in which new rows are painted, before counting competes for the interpreter.
+_LIST_FIRST = 0.04
 
 
 class _Failure(Listing[Any]):
@@ -63,7 +65,7 @@ class Navigator:
         self._redraw = redraw
         self._workspaces: dict[Spot, Workspace] = {}
         self._loading: WeakKeyDictionary[View[Any], _Loading] = WeakKeyDictionary()
-        self._counter = Latest(tasks)
+        self._counter = Latest(tasks, _LIST_FIRST)
         self._counted = False
 
     @property
