@@ -17,6 +17,9 @@ from vouch_tui.knowledge.detail import RecordDetail, title_of
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Detail, Listing, Progress, Workspace, action
 
+# These rows are fetched in one query by the worker, not one by one as they are drawn.
+_FIRST_SCREEN = 80
+
 
 class Records(KnowledgeView[str]):
     """A row is an id. What it shows is fetched when it comes into view."""
@@ -42,7 +45,8 @@ class Records(KnowledgeView[str]):
         parsed = search.or_id(kb, search.TABLE.parse(query, typing=True), [self.kind])
         rows = catalogue.select(parsed)
         meant = None if rows else search.did_you_mean(kb, parsed, search.of_kinds([self.kind]))
-        self._parsed, self._lines = parsed, {}
+        first = search.lines(kb, self.kind, rows[:_FIRST_SCREEN])
+        self._parsed, self._lines = parsed, {line.id: line for line in first}
         problems = [BadFile(path, cause) for _, path, cause in kb.problems(self.kind)]
         empty = "" if catalogue.ids else self.empty
         return Listing(rows, problems, empty, parts.query_note(parsed, meant))
