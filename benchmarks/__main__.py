@@ -49,7 +49,7 @@ _SECTIONS = (*_ON_A_STORE, "replays", "bounties")
 def main(sections: tuple[str, ...], claims: tuple[int, ...], no_peer: bool, quick: bool) -> None:
     """Time vouch-tui on generated data, and print Markdown tables. Linux only.
 
-    With no section named, all are run, which takes about 25 minutes. The exit status is 1 if
+    With no section named, all are run, which takes about half an hour. The exit status is 1 if
     anything failed to do its work; a missed target is only reported.
 
     Example: make bench BENCH="reading mcp --claims 10000"

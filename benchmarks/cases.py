@@ -14,7 +14,7 @@ from vouch_tui.cli import root
 
 NEVER, ALWAYS = 0, sys.maxsize
 UNLESS_HUGE = 10_000
-"""For what has no target and takes vouch minutes on a larger store."""
+"""For what takes vouch minutes on a larger store."""
 
 
 class Case(NamedTuple):

@@ -14,12 +14,13 @@ from pathlib import Path
 from benchmarks.timing import PEER, REPO
 
 _OUTSIDE = ("VOUCH_", "VANGUARSTEW_", "XDG_", "GIT_", "GH_", "GITHUB_", "CLAUDE_", "TEXTUAL")
+_UNSET = ("PYTHONDONTWRITEBYTECODE", "NO_COLOR", "COLUMNS", "LINES")
 
 
 def isolate(folder: Path) -> None:
     """From here on, nothing that is started reads or writes the real user's files or settings."""
     for name in list(os.environ):
-        if name.startswith(_OUTSIDE) or name in ("PYTHONDONTWRITEBYTECODE", "NO_COLOR"):
+        if name.startswith(_OUTSIDE) or name in _UNSET:
             del os.environ[name]
     for name in ("HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"):
         (folder / name.lower()).mkdir()

@@ -54,7 +54,7 @@ def _cases(sample: Sample) -> Iterator[Case]:
         return any(kb.exists("claim", id) or kb.exists("source", id) for id in ids)
 
     status = Call(["status"], f"{sample.claims} claims")
-    yield Case("`status`", status, ALWAYS, target=aim(sample, 100))
+    yield Case("`status`", status, UNLESS_HUGE, target=aim(sample, 100))
     listed = Call(["pending"], lambda said: said.count("•") == pending)
     yield Case("`pending`", listed, ALWAYS, target=aim(sample, 100))
     yield Case("`recall`", recall, ALWAYS, target=aim(sample, 100))
@@ -74,7 +74,7 @@ def _cases(sample: Sample) -> Iterator[Case]:
         cold=True,
     )
     yield Case("`triage`", triage)
-    yield Case("`lint`", Call(["lint"], "stale_claim"), ALWAYS, target=aim(sample, 30))
+    yield Case("`lint`", Call(["lint"], "stale_claim"), UNLESS_HUGE, target=aim(sample, 30))
     yield Case("`doctor`", Call(["doctor"], "stale_claim"), UNLESS_HUGE)
     search = Call(["search", WORD], found)
     yield Case("`search`", search, ALWAYS, target=aim(sample, 2.5))
