@@ -248,12 +248,10 @@ async def test_a_proposal_decided_elsewhere_is_unstaged(store):
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=str)
-async def test_snapshots(tmp_path, snapshot, size):
+@pytest.mark.parametrize("keys", ["", "saw", "/kind:page\n"], ids=["queue", "write", "session"])
+async def test_snapshots(tmp_path, snapshot, size, keys):
     with clock.fixed_at(datetime(2026, 7, 3, 12, tzinfo=UTC)):
         demo = workspace.build(tmp_path, ["kb"])
         async with running(demo.project, size=size, actor=workspace.REVIEWER) as app:
-            app.assert_snapshot(snapshot)
-            await app.press("s", "a", "w")
-            app.assert_snapshot(snapshot)
-            await app.press("escape", "/", *"kind:page", "enter")
+            await app.press(*("enter" if key == "\n" else key for key in keys))
             app.assert_snapshot(snapshot)
