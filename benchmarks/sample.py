@@ -5,8 +5,8 @@ import random
 
 from benchmarks.stores import sentence
 from vouch_core import Claim, KnowledgeBase, Step
-from vouch_core.kb import propose
 from vouch_core.kb.batch import writing
+from vouch_core.kb.review import propose
 
 WORD = "token"
 QUESTION = "how does the billing pool handle a stale token"

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from vouch_core import clock
-from vouch_core.kb import gate, lifecycle, propose, statedb
+from vouch_core.kb import statedb
+from vouch_core.kb.changes import lifecycle
 from vouch_core.kb.draft import Draft
 from vouch_core.kb.records import CLAIM_TYPES
+from vouch_core.kb.review import gate, propose
 from vouch_core.kb.setup import initialise
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.staging import Step

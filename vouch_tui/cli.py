@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from vouch_core.cli.main import Root
-from vouch_core.cli.output import note
 from vouch_core.errors import VouchError
+from vouch_core.output import note
 from vouch_core.text import plural
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vouch_core.errors import BadFile, NoKnowledgeBase, NotFound, Refused, VouchError
     from vouch_core.kb.batch import BatchRefused, Plan
-    from vouch_core.kb.propose import add_file, propose
     from vouch_core.kb.records import Claim, Decision, Entity, Page, Proposal, Relation, Source
+    from vouch_core.kb.review.propose import add_file, propose
     from vouch_core.kb.setup import initialise
     from vouch_core.kb.store import KnowledgeBase
     from vouch_core.staging import Step
@@ -32,7 +32,15 @@ __all__ = [
     "propose",
 ]
 
-_HOMES = ("errors", "kb.store", "staging", "kb.records", "kb.batch", "kb.propose", "kb.setup")
+_HOMES = (
+    "errors",
+    "kb.store",
+    "staging",
+    "kb.records",
+    "kb.batch",
+    "kb.review.propose",
+    "kb.setup",
+)
 
 if not TYPE_CHECKING:
 

@@ -4,7 +4,7 @@ import json
 
 from vouch_core import Step, add_file, initialise, propose
 from vouch_core.kb.batch import writing
-from vouch_core.kb.propose import add_receipt
+from vouch_core.kb.review.propose import add_receipt
 from vouch_core.storage import audit, yamlio
 
 GUIDE = "# Contributing\n\nRun make check before you open a PR.\nThe pool needs Go 1.22.\n"

@@ -1,7 +1,7 @@
 import json
 
 from vouch_core import Claim, Step
-from vouch_core.kb import health
+from vouch_core.kb.checks import health
 
 
 def do(store, verb, target, **args):

@@ -4,8 +4,8 @@ import random
 import pytest
 
 from tests.knowledge.support import as_json, claim, codes, do, force
-from vouch_core.kb import timeline
-from vouch_core.kb.chain import Links, chain_of, mend_chain
+from vouch_core.kb.past import timeline
+from vouch_core.kb.past.chain import Links, chain_of, mend_chain
 
 
 def drawn(store, claim_id):

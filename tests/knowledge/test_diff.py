@@ -6,8 +6,8 @@ from rich.console import Console
 
 from vouch_core import diff
 from vouch_core.kb.records import Page, Scope
+from vouch_tui.shared import diff as drawn
 from vouch_tui.shell import draw
-from vouch_tui.widgets import diff as drawn
 
 
 def plain(body, width):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.knowledge.support import as_json, claim, codes, commit, do, force
 from vouch_core import Decision
-from vouch_core.kb import health, logcheck
+from vouch_core.kb.checks import health, logcheck
 from vouch_core.storage import audit
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.kb.support import Store
 from vouch_core import Claim, Decision, Step, VouchError
-from vouch_core.kb import health
+from vouch_core.kb.checks import health
 
 VERBS = ["propose"] * 4 + ["approve"] * 4 + ["supersede"] * 4
 VERBS += ["reject", "expire", "contradict", "archive", "unarchive", "confirm", "redact"]

@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vouch_core.kb import propose, triage
+from vouch_core.kb import triage
 from vouch_core.kb.batch import writing
 from vouch_core.kb.records import Claim
+from vouch_core.kb.review import propose
 from vouch_core.kb.triage.ranking import Ranker, bitset
 from vouch_core.kb.triage.wording.comparison import compare
 from vouch_core.kb.triage.wording.keys import keys_of

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from vouch_core.cli.output import note, say
 from vouch_core.errors import Refused
+from vouch_core.output import note, say
 
 
 @click.command()

@@ -6,9 +6,9 @@ from vouch_core import clock
 from vouch_core.agent.capture import file_session
 from vouch_core.agent.git import Change
 from vouch_core.agent.observation import Observation
-from vouch_core.kb import propose
 from vouch_core.kb.batch import writing
 from vouch_core.kb.records import Evidence
+from vouch_core.kb.review import propose
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.staging import Step
 from vouch_tui.demo import project

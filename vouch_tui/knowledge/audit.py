@@ -5,9 +5,10 @@ import json
 from rich.text import Text
 
 from vouch_core import clock
-from vouch_core.kb import eventlog, search
+from vouch_core.kb import search
 from vouch_core.kb.layout import KINDS, Ref
-from vouch_core.kb.trail import Event
+from vouch_core.kb.past import eventlog
+from vouch_core.kb.past.trail import Event
 from vouch_core.storage import audit
 from vouch_tui.knowledge import parts
 from vouch_tui.knowledge.library import Library

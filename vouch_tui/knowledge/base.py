@@ -4,22 +4,24 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from vouch_core.errors import NotFound, Refused
-from vouch_core.kb import compare, history, redaction, search
+from vouch_core.kb import search
+from vouch_core.kb.changes import redaction
+from vouch_core.kb.checks.findings import Finding, Mend
 from vouch_core.kb.draft import Draft
-from vouch_core.kb.findings import Finding, Mend
 from vouch_core.kb.layout import Ref
+from vouch_core.kb.past import compare, history
 from vouch_core.kb.records import Claim, Record, to_dict
 from vouch_core.kb.search import Line
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.staging import Step
 from vouch_core.storage import yamlio
 from vouch_core.text import one_line, plural
-from vouch_tui.desk import KnowledgeDesk
 from vouch_tui.knowledge import parts
 from vouch_tui.knowledge.library import Library
+from vouch_tui.shared import diff
+from vouch_tui.shared.desk import KnowledgeDesk
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Body, Choice, View, action
-from vouch_tui.widgets import diff
 
 R = TypeVar("R")
 

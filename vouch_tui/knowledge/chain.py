@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from vouch_core.kb import timeline
-from vouch_core.kb.chain import Entry, chain_of, first_to_mend
-from vouch_core.kb.findings import Finding
+from vouch_core.kb.checks.findings import Finding
 from vouch_core.kb.layout import Ref
+from vouch_core.kb.past import timeline
+from vouch_core.kb.past.chain import Entry, chain_of, first_to_mend
 from vouch_core.kb.records import Claim
 from vouch_core.query import Field, ListIndex
 from vouch_core.text import plural
 from vouch_tui.knowledge import parts
 from vouch_tui.knowledge.base import Lifecycle
+from vouch_tui.shared import diff, evidence
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Body, Detail, Listing, Workspace, action
 from vouch_tui.shell.api import Ref as Link
-from vouch_tui.widgets import diff, evidence
 from vouch_tui.widgets.links import named
 
 _MOST = 20

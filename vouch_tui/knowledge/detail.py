@@ -7,7 +7,8 @@ from contextlib import suppress
 from vouch_core import clock
 from vouch_core.diff import spelled
 from vouch_core.errors import VouchError
-from vouch_core.kb import search, sourcecheck
+from vouch_core.kb import search
+from vouch_core.kb.checks import sourcecheck
 from vouch_core.kb.citations import read_source
 from vouch_core.kb.layout import NODE_KINDS, RETIRED, Ref
 from vouch_core.kb.records import Claim, Entity, Evidence, Page, Proposal, Record, Relation, Source
@@ -16,10 +17,10 @@ from vouch_core.storage import yamlio
 from vouch_core.text import plural
 from vouch_tui.knowledge import parts
 from vouch_tui.knowledge.library import Library
+from vouch_tui.shared import diff, evidence
 from vouch_tui.shell import draw
 from vouch_tui.shell.draw import Body
 from vouch_tui.shell.ui import Ui
-from vouch_tui.widgets import diff, evidence
 from vouch_tui.widgets.links import linked, named
 
 _MOST = 30

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from vouch_core.errors import VouchError
-from vouch_core.kb import health
-from vouch_core.kb.findings import Finding
+from vouch_core.kb.checks import health
+from vouch_core.kb.checks.findings import Finding
 from vouch_core.kb.layout import Ref
 from vouch_core.kb.records import Source
 from vouch_core.query import Field, ListIndex, Query

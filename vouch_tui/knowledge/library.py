@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import cached_property
 
 from vouch_core.kb.catalogue import Catalogue
-from vouch_core.kb.eventlog import EventLog
-from vouch_core.kb.history import Ledger
 from vouch_core.kb.index import Progress
 from vouch_core.kb.layout import Kind
+from vouch_core.kb.past.eventlog import EventLog
+from vouch_core.kb.past.history import Ledger
 from vouch_core.kb.store import KnowledgeBase
 from vouch_tui.shell.session import Session
 

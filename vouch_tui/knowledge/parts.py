@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from rich.text import Text
 
 from vouch_core import clock
-from vouch_core.kb import trail
-from vouch_core.kb.findings import Finding
+from vouch_core.kb.checks.findings import Finding
 from vouch_core.kb.layout import RETIRED
+from vouch_core.kb.past import trail
 from vouch_core.query import Query, highlights
 from vouch_core.staging import Step
 from vouch_tui.shell import draw

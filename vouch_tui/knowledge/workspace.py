@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from vouch_core.errors import Refused
-from vouch_core.kb import upkeep
+from vouch_core.kb.changes import upkeep
 from vouch_core.text import plural
-from vouch_tui.desk import KnowledgeDesk
 from vouch_tui.knowledge.audit import Audit
 from vouch_tui.knowledge.chain import ChainView
 from vouch_tui.knowledge.health import Health
@@ -20,6 +19,7 @@ from vouch_tui.knowledge.records import (
     Relations,
     Sources,
 )
+from vouch_tui.shared.desk import KnowledgeDesk
 from vouch_tui.shell.api import Ref, View, Workspace, action
 
 

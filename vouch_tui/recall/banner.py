@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vouch_core.recall.audience import Audience
+from vouch_core.agent.audience import Audience
 from vouch_tui.recall.vantage import Scene
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Ui

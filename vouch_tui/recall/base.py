@@ -10,8 +10,8 @@ from vouch_core.kb.layout import Ref
 from vouch_core.kb.search import find_claims
 from vouch_core.recall.shelf import RECALLED, Facts
 from vouch_core.staging import Step
-from vouch_tui.desk import KnowledgeDesk
 from vouch_tui.recall.vantage import Job, Scene
+from vouch_tui.shared.desk import KnowledgeDesk
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Choice, View, action
 from vouch_tui.shell.api import Ref as Link

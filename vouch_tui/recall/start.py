@@ -15,8 +15,8 @@ from vouch_core.text import plural
 from vouch_tui.recall import reasons
 from vouch_tui.recall.banner import banner, wiring_note
 from vouch_tui.recall.base import EXACT_TEXT, RecordsView
-from vouch_tui.recall.effect import budget_bar, listed
 from vouch_tui.recall.vantage import Scene
+from vouch_tui.shared.effect import budget_bar, listed
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Detail, Listing, action
 from vouch_tui.shell.draw import Body

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
+from vouch_core.agent.audience import Audience, audience
 from vouch_core.errors import BadFile
 from vouch_core.kb.config import Viewer
 from vouch_core.kb.index import Progress
 from vouch_core.kb.layout import Ref
 from vouch_core.kb.store import KnowledgeBase
-from vouch_core.recall.audience import Audience, audience
 from vouch_core.recall.moments import Moment
 from vouch_core.recall.roster import Roster
 from vouch_core.recall.session import FIRST_FETCH, Recall

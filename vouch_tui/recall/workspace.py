@@ -11,11 +11,11 @@ from vouch_core.kb.config import Viewer
 from vouch_core.recall import moments
 from vouch_core.recall.moments import Moment
 from vouch_core.recall.timeline import Timeline
-from vouch_tui.desk import KnowledgeDesk
-from vouch_tui.recall.effect import effect_body
 from vouch_tui.recall.prompt import EachPrompt
 from vouch_tui.recall.start import SessionStart
 from vouch_tui.recall.vantage import Past, Scene, Scenes, Vantage
+from vouch_tui.shared.desk import KnowledgeDesk
+from vouch_tui.shared.effect import effect_body
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Choice, Field, Progress, Session, Ui, Workspace, action
 from vouch_tui.shell.draw import Body

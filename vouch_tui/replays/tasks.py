@@ -8,7 +8,7 @@ from typing import TypeVar
 from rich.table import Table
 from rich.text import Text
 
-from vouch_core.kb.propose import file_finding
+from vouch_core.kb.review.propose import file_finding
 from vouch_core.query import Field, ListIndex
 from vouch_core.replay.answer import Answer
 from vouch_core.replay.results.model import Row, Run, shown

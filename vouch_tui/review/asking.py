@@ -5,16 +5,17 @@ from functools import partial
 from typing import Any
 
 from vouch_core.errors import NotFound, Refused, VouchError
-from vouch_core.kb import amend, triage
-from vouch_core.kb.examine import content_of, examine
-from vouch_core.kb.gate import HoldsSecret
+from vouch_core.kb import triage
 from vouch_core.kb.layout import Ref
-from vouch_core.kb.queue import Item
 from vouch_core.kb.records import Claim, to_dict
+from vouch_core.kb.review import amend
+from vouch_core.kb.review.examine import content_of, examine
+from vouch_core.kb.review.gate import HoldsSecret
+from vouch_core.kb.review.queue import Item
 from vouch_core.kb.search import find_claims
 from vouch_core.storage import yamlio
+from vouch_tui.shared import diff
 from vouch_tui.shell.api import Choice, Field, Ui
-from vouch_tui.widgets import diff
 
 OWN_REASONS = "(each one's own signal)"
 

@@ -7,19 +7,19 @@ from vouch_core import clock
 from vouch_core.agent.page import outline
 from vouch_core.errors import VouchError
 from vouch_core.kb import triage
-from vouch_core.kb.examine import content_of, examine
-from vouch_core.kb.gate import HoldsSecret, PageExists
 from vouch_core.kb.layout import NODE_KINDS, Kind, Ref
-from vouch_core.kb.queue import Item
 from vouch_core.kb.records import Claim, Entity, Page, Record, Relation, Scope
+from vouch_core.kb.review.examine import content_of, examine
+from vouch_core.kb.review.gate import HoldsSecret, PageExists
+from vouch_core.kb.review.queue import Item
 from vouch_core.recall.session import Recall
 from vouch_core.staging import Step
 from vouch_core.storage import yamlio
-from vouch_tui.recall.effect import listed
 from vouch_tui.review import signals
+from vouch_tui.shared import diff, evidence
+from vouch_tui.shared.effect import listed
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Body, View
-from vouch_tui.widgets import diff, evidence
 
 _SESSION_STYLES = {"title": "bold", "heading": "heading", "quote": "italic", "failure": "bad"}
 

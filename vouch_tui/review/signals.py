@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from vouch_core.kb.examine import examine
 from vouch_core.kb.layout import Ref
-from vouch_core.kb.queue import Item
+from vouch_core.kb.review.examine import examine
+from vouch_core.kb.review.queue import Item
 from vouch_core.kb.triage import SIGNALS, Assessment
 from vouch_core.text import one_line
 from vouch_tui.shell import draw

@@ -8,16 +8,16 @@ from rich.text import Text
 from vouch_core import clock
 from vouch_core.errors import Refused
 from vouch_core.kb import overview
-from vouch_core.kb.gate import HoldsSecret, PageExists
-from vouch_core.kb.queue import ORDERS, Item, Queue
+from vouch_core.kb.review.gate import HoldsSecret, PageExists
+from vouch_core.kb.review.queue import ORDERS, Item, Queue
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.kb.triage import SIGNALS, Background
 from vouch_core.recall.session import Recall
 from vouch_core.staging import Step
 from vouch_core.text import one_line, plural
-from vouch_tui.desk import KnowledgeDesk, next_recall
 from vouch_tui.review import asking, signals
 from vouch_tui.review.detail import ProposalDetail
+from vouch_tui.shared.desk import KnowledgeDesk, next_recall
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Body, Detail, Listing, Progress, View, Workspace, action
 

@@ -42,7 +42,7 @@ class DeskActions(_Actions):
         return self.view.workspace.desk
 
     def nothing_staged(self) -> str | None:
-        desk = self.app.navigator.workspace and self.app.navigator.workspace.desk
+        desk = self.app.navigator.desk
         return None if desk is not None and len(desk.stage) else "nothing is staged"
 
     @action(

@@ -177,7 +177,7 @@ class Flow:
 
 def _flatten(body: Body) -> Iterator[RenderableType]:
     if isinstance(body, tuple) and len(body) == 2 and all(type(part) is str for part in body):
-        yield from _flatten(text(body))
+        yield from _flatten(text((str(body[0]), str(body[1]))))
     elif isinstance(body, str):
         for start, end in pairwise(_breaks(body)):
             piece = visible(body[start:end])

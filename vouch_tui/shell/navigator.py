@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from vouch_core.errors import NotFound
 from vouch_tui.shell import draw
+from vouch_tui.shell.desk import Desk
 from vouch_tui.shell.faults import EXPECTED, describe
 from vouch_tui.shell.place import Listing
 from vouch_tui.shell.refs import Ref
@@ -71,6 +72,10 @@ class Navigator:
     @property
     def workspace(self) -> Workspace | None:
         return self._workspaces.get(self._spot)
+
+    @property
+    def desk(self) -> Desk | None:
+        return self.workspace.desk if self.workspace else None
 
     @property
     def view(self) -> View[Any] | None:

@@ -188,14 +188,14 @@ class Ui:
         self.notice(f"Copied {what or (text if short else plural(len(text), 'character'))}", "ok")
 
     def _draft(self, key: str) -> str:
-        desk = self.navigator.workspace and self.navigator.workspace.desk
+        desk = self.navigator.desk
         return self._drafts.get(key, "") or (desk.stage.draft(key) if desk is not None else "")
 
     def _keep_draft(self, key: str | None, text: str) -> None:
         if key is None or text == self._draft(key):
             return
         self._drafts[key] = text
-        desk = self.navigator.workspace and self.navigator.workspace.desk
+        desk = self.navigator.desk
         if desk is not None:
             desk.stage.keep_draft(key, text)
 

@@ -159,7 +159,7 @@ def file_session(
 
 def _file(draft: "Draft", summary: Summary, minimum: int) -> "Proposal | None":
     """Add to the session's pending page if it has one, else propose one if it did enough."""
-    from vouch_core.kb import propose
+    from vouch_core.kb.review import propose
 
     captured = len(summary.observations)
     if earlier := _pending_page(draft, summary.session):

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from importlib import import_module
 
 from vouch_core.agent.event import HookEvent
-from vouch_core.cli.output import note, say, show_warning
 from vouch_core.errors import NoKnowledgeBase, VouchError, VouchWarning, explain
+from vouch_core.output import note, say, show_warning
 
 # Each command line that a hook runs, and its `fn(event) -> output` under `vouch_core`.
 HOOKS = {
@@ -20,8 +20,8 @@ HOOKS = {
     ("capture", "finalize"): "agent.capture:finalize",
     ("capture", "finalize-all"): "agent.capture:finalize_all",
     ("capture", "banner"): "agent.banner:banner",
-    ("recall",): "recall.hooks:recall",
-    ("context-hook",): "recall.hooks:context",
+    ("recall",): "agent.injection:recall",
+    ("context-hook",): "agent.injection:context",
 }
 DEADLINE_SECONDS = 10
 # These can meet the store's lock. What they leave undone is done at a later session's start.

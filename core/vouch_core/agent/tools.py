@@ -14,11 +14,12 @@ from vouch_core import secrets
 from vouch_core.agent import git
 from vouch_core.agent.checkout import checkout_of
 from vouch_core.errors import NotFound, Refused
-from vouch_core.kb import overview, propose, search
+from vouch_core.kb import overview, search
 from vouch_core.kb.batch import writing
 from vouch_core.kb.discovery import FOLDER
 from vouch_core.kb.layout import Kind
 from vouch_core.kb.records import Claim, ClaimType, Page, SourceType, to_dict
+from vouch_core.kb.review import propose
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.recall.context import context
 from vouch_core.storage.files import MIB, inside, read_bytes

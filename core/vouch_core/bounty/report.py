@@ -107,7 +107,7 @@ def added_later(case: Case) -> str:
 def file_finding(desk: BountyDesk, case: Case, text: str) -> Proposal:
     """File a pending claim that cites the case. Sources are committed, so a private case is
     cited by its id and digest alone."""
-    from vouch_core.kb import propose
+    from vouch_core.kb.review import propose
 
     title, tags = f"Bounty case {case.id}", ["bounty"]
     if case.is_private:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from vouch_core.agent import hooks
-from vouch_core.cli.output import note, say
+from vouch_core.output import note, say
 from vouch_core.text import one_line
 
 _HOSTS = ["claude-code"]

@@ -11,8 +11,8 @@ import click
 
 from vouch_core import clock
 from vouch_core.cli.common import json_option
-from vouch_core.cli.output import note, say, say_json
 from vouch_core.errors import VouchError, explain
+from vouch_core.output import note, say, say_json
 from vouch_core.text import one_line, plural, visible
 
 if TYPE_CHECKING:

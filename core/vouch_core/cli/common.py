@@ -2,9 +2,9 @@
 
 import click
 
-from vouch_core.cli.output import note
 from vouch_core.kb.layout import Kind
 from vouch_core.kb.store import KnowledgeBase
+from vouch_core.output import note
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

@@ -8,12 +8,12 @@ import click
 
 from vouch_core import diff as diffs
 from vouch_core.cli.common import TRUST, json_option, report_problems
-from vouch_core.cli.output import note, say, say_json
 from vouch_core.errors import NotFound
-from vouch_core.kb import timeline
-from vouch_core.kb.chain import Entry, chain_of, mend_chain
 from vouch_core.kb.layout import Ref
+from vouch_core.kb.past import timeline
+from vouch_core.kb.past.chain import Entry, chain_of, mend_chain
 from vouch_core.kb.store import KnowledgeBase
+from vouch_core.output import note, say, say_json
 from vouch_core.text import one_line
 
 
@@ -28,8 +28,8 @@ def diff(old_id: str, new_id: str | None, revision: str | None, as_json: bool) -
     Alone, a claim is compared with its successor or predecessor, a proposal with what it would
     replace, and a source with its file as that is now.
     """
-    from vouch_core.kb import compare, history
-    from vouch_core.kb.examine import content_of
+    from vouch_core.kb.past import compare, history
+    from vouch_core.kb.review.examine import content_of
 
     if revision and new_id:
         raise click.UsageError("--at compares one record with itself; leave out NEW_ID")
@@ -61,7 +61,7 @@ def diff(old_id: str, new_id: str | None, revision: str | None, as_json: bool) -
 
 
 def _diff_source(kb: KnowledgeBase, ref: Ref, as_json: bool) -> None:
-    from vouch_core.kb import sourcecheck
+    from vouch_core.kb.checks import sourcecheck
     from vouch_core.kb.records import Source
 
     if (source := kb.get(Source, ref.id)) is None:

@@ -3,11 +3,11 @@
 import click
 
 from vouch_core.cli.common import json_option, report_problems
-from vouch_core.cli.output import note, say, say_json
-from vouch_core.kb import health
-from vouch_core.kb.findings import Finding
+from vouch_core.kb.checks import health
+from vouch_core.kb.checks.findings import Finding
 from vouch_core.kb.search import STALE_DAYS
 from vouch_core.kb.store import KnowledgeBase
+from vouch_core.output import note, say, say_json
 from vouch_core.text import one_line
 
 _MARKS = {"error": "✗", "warning": "!", "info": "·"}

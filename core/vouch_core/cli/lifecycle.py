@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import click
 
 from vouch_core.cli.common import TRUST, json_option, report_problems
-from vouch_core.cli.output import note, say, say_json
 from vouch_core.kb.layout import Kind
 from vouch_core.kb.store import KnowledgeBase
+from vouch_core.output import note, say, say_json
 from vouch_core.staging import Step
 from vouch_core.text import one_line, plural
 
@@ -85,7 +85,8 @@ def redact(claim_id: str, ask: bool, dry_run: bool, as_json: bool) -> None:
     """
     from contextlib import nullcontext
 
-    from vouch_core.kb import batch, redaction
+    from vouch_core.kb import batch
+    from vouch_core.kb.changes import redaction
     from vouch_core.kb.draft import Draft
     from vouch_core.kb.records import Claim
 
@@ -122,7 +123,7 @@ def _asked() -> str:
 @json_option
 def expire(applied: bool, days: int | None, as_json: bool) -> None:
     """Reject the proposals that have waited too long."""
-    from vouch_core.kb import upkeep
+    from vouch_core.kb.changes import upkeep
 
     kb = KnowledgeBase.open()
     days = kb.config.expire_pending_after_days if days is None else days

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from vouch_core.cli.commands import COMMANDS
-from vouch_core.cli.output import note, show_warning
 from vouch_core.errors import VouchError, VouchWarning, explain
+from vouch_core.output import note, show_warning
 
 
 class Root(click.Group):

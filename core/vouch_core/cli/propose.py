@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from vouch_core.cli.output import say
 from vouch_core.errors import BadFile
 from vouch_core.kb.layout import NODE_KINDS, Kind
-from vouch_core.kb.propose import propose
+from vouch_core.kb.review.propose import propose
 from vouch_core.kb.store import KnowledgeBase
+from vouch_core.output import say
 from vouch_core.storage import yamlio
 from vouch_core.storage.files import decode
 

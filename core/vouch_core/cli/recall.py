@@ -7,9 +7,9 @@ from typing import Any, TypeVar, get_args
 import click
 
 from vouch_core.cli.common import TRUST, json_option, report_problems
-from vouch_core.cli.output import note, say, say_json
 from vouch_core.errors import NoKnowledgeBase, Refused
 from vouch_core.kb.store import KnowledgeBase
+from vouch_core.output import note, say, say_json
 from vouch_core.recall.shelf import RECALLED, SEARCHED, Shelf, Tool
 from vouch_core.text import one_line
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from vouch_core.cli.output import note, say, say_json
 from vouch_core.errors import BadFile, Refused
+from vouch_core.output import note, say, say_json
 from vouch_core.text import plural
 
 _RUNNING = ("run", "merge", "ablate", "validate-set")

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import click
 
-from vouch_core.cli.output import note, say, say_json
 from vouch_core.cli.replay import FILE, always_json
 from vouch_core.errors import Refused, VouchError
+from vouch_core.output import note, say, say_json
 from vouch_core.replay.output import check_output
 from vouch_core.replay.results import floor
 from vouch_core.replay.results.caveats import caveats

@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from vouch_core.cli.common import json_option, report_problems
-from vouch_core.cli.output import note, say, say_json
 from vouch_core.errors import NotFound, Refused
 from vouch_core.kb import overview
 from vouch_core.kb.store import KnowledgeBase
+from vouch_core.output import note, say, say_json
 from vouch_core.text import one_line
 
 

@@ -3,9 +3,9 @@
 import click
 
 from vouch_core.cli.common import TRUST, json_option, report_problems
-from vouch_core.cli.output import note, say, say_json
 from vouch_core.kb import search as searching
 from vouch_core.kb.store import KnowledgeBase
+from vouch_core.output import note, say, say_json
 from vouch_core.text import one_line
 
 

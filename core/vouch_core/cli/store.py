@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from vouch_core.cli.common import TRUST, json_option, report_problems
-from vouch_core.cli.output import note, say, say_json
 from vouch_core.kb import overview
 from vouch_core.kb.store import KnowledgeBase
+from vouch_core.output import note, say, say_json
 from vouch_core.text import one_line, plural
 
 
@@ -91,7 +91,7 @@ def add(
     path: Path, title: str | None, url: str | None, source_type: str, allow_secret: bool
 ) -> None:
     """Keep a copy of a file as a source, with credentials masked, and print its id."""
-    from vouch_core.kb.propose import add_file
+    from vouch_core.kb.review.propose import add_file
 
     kb = KnowledgeBase.open()
     kept = add_file(

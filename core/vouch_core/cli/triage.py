@@ -5,9 +5,9 @@ import json
 import click
 
 from vouch_core.cli.common import json_option, report_problems
-from vouch_core.cli.output import say
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.kb.triage import SIGNALS, Assessment, assess
+from vouch_core.output import say
 from vouch_core.text import one_line, plural
 
 

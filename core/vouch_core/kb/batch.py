@@ -28,18 +28,18 @@ Verb = Callable[[Draft, Step], Effect]
 
 # Each verb's function, as "module:name" under `vouch_core`.
 VERBS = {
-    "approve": "kb.gate:approve",
-    "reject": "kb.gate:reject",
+    "approve": "kb.review.gate:approve",
+    "reject": "kb.review.gate:reject",
     # Lifecycle
-    "supersede": "kb.lifecycle:supersede",
-    "contradict": "kb.lifecycle:contradict",
-    "archive": "kb.lifecycle:archive",
-    "unarchive": "kb.lifecycle:unarchive",
-    "confirm": "kb.lifecycle:confirm",
-    "relink": "kb.lifecycle:relink",
-    "redact": "kb.redaction:redact",
-    "expire": "kb.upkeep:expire",
-    "finish": "kb.upkeep:finish",
+    "supersede": "kb.changes.lifecycle:supersede",
+    "contradict": "kb.changes.lifecycle:contradict",
+    "archive": "kb.changes.lifecycle:archive",
+    "unarchive": "kb.changes.lifecycle:unarchive",
+    "confirm": "kb.changes.lifecycle:confirm",
+    "relink": "kb.changes.lifecycle:relink",
+    "redact": "kb.changes.redaction:redact",
+    "expire": "kb.changes.upkeep:expire",
+    "finish": "kb.changes.upkeep:finish",
     # Recall
     "pin": "recall.pins:pin",
     "unpin": "recall.pins:unpin",
@@ -115,7 +115,7 @@ def _update_copies(kb: KnowledgeBase, known: Mapping[Ref, Record | None], *, wai
     """Act on the notes that a transaction leaves about text that indexes still hold."""
     statedb.catch_up(kb, known, wait=wait)
     if (kb.root / transaction.PRIVATE_FOLDER / "unscrubbed.json").exists():
-        from vouch_core.kb.redaction import scrub_caches
+        from vouch_core.kb.changes.redaction import scrub_caches
 
         unlinked(kb.root, "sources")
         scrub_caches(kb)

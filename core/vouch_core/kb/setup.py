@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 
 from vouch_core import clock
-from vouch_core.kb import discovery, propose
+from vouch_core.kb import discovery
 from vouch_core.kb.batch import writing
 from vouch_core.kb.config import CONFIG_NAME
 from vouch_core.kb.draft import Draft
 from vouch_core.kb.layout import PLACES
 from vouch_core.kb.records import Claim, Page
+from vouch_core.kb.review import propose
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.storage import audit, yamlio
 from vouch_core.storage.files import MIB, read_bytes, unlinked, write_atomically

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from vouch_core import clock, secrets
 from vouch_core.errors import Refused
-from vouch_core.kb import payloads
 from vouch_core.kb.layout import RETIRED, Kind, slug
 from vouch_core.kb.records import TYPES, to_dict
+from vouch_core.kb.review import payloads
 from vouch_core.kb.validation import validate
 from vouch_core.recall.shelf import PIN_TAG
 

@@ -9,7 +9,7 @@ import click
 
 from vouch_core.cli.bounty import common
 from vouch_core.cli.common import json_option
-from vouch_core.cli.output import note, say, say_json
+from vouch_core.output import note, say, say_json
 from vouch_core.text import one_line
 
 

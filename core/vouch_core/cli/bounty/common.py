@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from vouch_core.cli.output import note, say
 from vouch_core.errors import NoKnowledgeBase, NotFound, VouchError
+from vouch_core.output import note, say
 from vouch_core.text import one_line, plural
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ import click
 
 from vouch_core.cli.bounty import common
 from vouch_core.cli.common import json_option
-from vouch_core.cli.output import note, say, say_json
 from vouch_core.errors import Refused
+from vouch_core.output import note, say, say_json
 
 
 @click.command()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from vouch_core import secrets
-from vouch_core.kb import payloads
+from vouch_core.kb.review import payloads
 from vouch_core.kb.triage.signals import Signal
 from vouch_core.text import hidden_characters, one_line, plural
 

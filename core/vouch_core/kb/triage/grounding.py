@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from vouch_core import secrets
 from vouch_core.errors import BadFile, VouchError
-from vouch_core.kb import sourcecheck
+from vouch_core.kb.checks import sourcecheck
 from vouch_core.kb.citations import open_citation, read_source
 from vouch_core.kb.layout import Ref, content_path, is_safe_id, path_of
 from vouch_core.kb.records import Source

@@ -7,10 +7,10 @@ from typing import Any, TypeVar, cast
 
 from vouch_core import secrets
 from vouch_core.errors import BadFile, NotFound, Refused
-from vouch_core.kb import pagekinds
 from vouch_core.kb.draft import Draft
 from vouch_core.kb.layout import NODE_KINDS, Kind, Ref, numbered, path_of, slug
 from vouch_core.kb.records import TYPES, Claim, Entity, Page, Record, Relation, from_dict, to_dict
+from vouch_core.kb.review import pagekinds
 from vouch_core.kb.validation import Invalid, validate
 
 R = TypeVar("R", bound=Record)

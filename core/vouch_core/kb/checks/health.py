@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from vouch_core.errors import BadFile, Refused
 from vouch_core.kb import search
-from vouch_core.kb.chain import Links
+from vouch_core.kb.checks.findings import Finding, Mend, Severity
 from vouch_core.kb.config import CONFIG_NAME
-from vouch_core.kb.findings import Finding, Mend, Severity
 from vouch_core.kb.index import Progress
 from vouch_core.kb.layout import KINDS, NODE_KINDS, PLACES, Kind, Ref
+from vouch_core.kb.past.chain import Links
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.text import plural
 
@@ -73,7 +73,7 @@ def doctor(
     kb: KnowledgeBase, stale_days: float = search.STALE_DAYS, progress: Progress | None = None
 ) -> list[Finding]:
     """`lint`, and the sources, decisions, audit log, config and vouch's index. Writes nothing."""
-    from vouch_core.kb import decisioncheck, logcheck, sourcecheck
+    from vouch_core.kb.checks import decisioncheck, logcheck, sourcecheck
 
     kb.refresh(progress=progress)
     # Each of these two holds much in memory, so the first ends before the second starts.

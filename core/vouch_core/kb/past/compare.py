@@ -3,10 +3,10 @@
 from typing import Any
 
 from vouch_core.errors import NotFound, Refused
-from vouch_core.kb import payloads
-from vouch_core.kb.examine import content_of
 from vouch_core.kb.layout import Kind, Ref
 from vouch_core.kb.records import Claim, Page, Proposal, Record, to_dict
+from vouch_core.kb.review import payloads
+from vouch_core.kb.review.examine import content_of
 from vouch_core.kb.store import KnowledgeBase
 
 COMPARED: tuple[Kind, ...] = ("claim", "page", "entity", "relation", "proposal", "decision")

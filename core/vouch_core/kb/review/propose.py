@@ -11,12 +11,12 @@ from typing import Any
 
 from vouch_core import clock, secrets
 from vouch_core.errors import NotFound, Refused, VouchWarning
-from vouch_core.kb import payloads
 from vouch_core.kb.batch import writing
 from vouch_core.kb.citations import read_source
 from vouch_core.kb.draft import Draft
 from vouch_core.kb.layout import NODE_KINDS, Kind, content_path, numbered
 from vouch_core.kb.records import Evidence, Page, Proposal, Source, from_dict, to_dict
+from vouch_core.kb.review import payloads
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.kb.validation import validate
 from vouch_core.storage.files import MIB, read_bytes

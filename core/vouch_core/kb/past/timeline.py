@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vouch_core.kb.chain import Entry
+from vouch_core.kb.past.chain import Entry
 
 _MAX_LANES = 6
 

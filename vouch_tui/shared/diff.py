@@ -10,7 +10,7 @@ from rich.text import Text
 
 from vouch_core import diff
 from vouch_core.diff import FieldChange, Gap, Piece, Row
-from vouch_core.kb import compare
+from vouch_core.kb.past import compare
 from vouch_core.kb.records import Record
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.text import plural

@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 from vouch_core import secrets
 from vouch_core.errors import BadFile, Refused
 from vouch_core.kb import search
+from vouch_core.kb.checks.findings import Finding
 from vouch_core.kb.citations import content_file
-from vouch_core.kb.findings import Finding
 from vouch_core.kb.records import Source
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.storage.files import MIB, read_bytes

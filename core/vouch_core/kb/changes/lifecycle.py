@@ -4,10 +4,10 @@ import zlib
 from collections.abc import Iterable
 
 from vouch_core.errors import BadFile, Refused
-from vouch_core.kb import trail
 from vouch_core.kb.batch import Effect
 from vouch_core.kb.draft import Draft
 from vouch_core.kb.layout import Ref, is_safe_id
+from vouch_core.kb.past import trail
 from vouch_core.kb.records import Claim, Page, Relation, RelationType
 from vouch_core.staging import Step
 

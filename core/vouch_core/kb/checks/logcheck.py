@@ -11,8 +11,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vouch_core.kb import history, trail
-from vouch_core.kb.findings import Finding
+from vouch_core.kb.checks.findings import Finding
+from vouch_core.kb.past import history, trail
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.storage import audit
 from vouch_core.storage.files import inside

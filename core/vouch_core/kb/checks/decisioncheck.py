@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from vouch_core.kb import trail
-from vouch_core.kb.findings import Finding, Mend
+from vouch_core.kb.checks.findings import Finding, Mend
+from vouch_core.kb.checks.logcheck import LogReport
 from vouch_core.kb.layout import RETIRED, Ref
-from vouch_core.kb.logcheck import LogReport
+from vouch_core.kb.past import trail
 from vouch_core.kb.store import KnowledgeBase
 
 # The record that a proposal `p` describes, written after the proposal was filed.

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from vouch_core import clock
 from vouch_core.errors import NotFound, Refused
-from vouch_core.kb import trail
-from vouch_core.kb.findings import Finding, Mend, Severity
+from vouch_core.kb.checks.findings import Finding, Mend, Severity
 from vouch_core.kb.layout import RETIRED, Ref
+from vouch_core.kb.past import trail
 from vouch_core.kb.store import KnowledgeBase
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from vouch_core.errors import NotFound, VouchError
-from vouch_core.kb import payloads
 from vouch_core.kb.batch import Plan
 from vouch_core.kb.draft import Draft
 from vouch_core.kb.layout import Ref
 from vouch_core.kb.records import Claim, Page, Proposal, Record
+from vouch_core.kb.review import payloads
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.staging import Step
 

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from vouch_core import clock
 from vouch_core.errors import Refused
-from vouch_core.kb import gate, trail
 from vouch_core.kb.batch import Effect
 from vouch_core.kb.draft import Draft, Overtaken
 from vouch_core.kb.layout import Ref
+from vouch_core.kb.past import trail
 from vouch_core.kb.records import Claim, Decision, Proposal
+from vouch_core.kb.review import gate
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.staging import Step
 

@@ -18,12 +18,13 @@ from typing import Any
 
 from vouch_core import secrets
 from vouch_core.errors import Refused
-from vouch_core.kb import amend, lifecycle, pagekinds, payloads
 from vouch_core.kb.batch import Effect
+from vouch_core.kb.changes import lifecycle
 from vouch_core.kb.citations import open_citation
 from vouch_core.kb.draft import Draft, Overtaken
-from vouch_core.kb.propose import propose_edges
 from vouch_core.kb.records import Claim, Decision, Page, Proposal, Record, to_dict
+from vouch_core.kb.review import amend, pagekinds, payloads
+from vouch_core.kb.review.propose import propose_edges
 from vouch_core.staging import Step
 from vouch_core.text import plural
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any, get_args
 
 from vouch_core.errors import Refused
-from vouch_core.kb import pagekinds, payloads
 from vouch_core.kb.config import Config
 from vouch_core.kb.draft import Draft
 from vouch_core.kb.layout import slug
 from vouch_core.kb.records import CLAIM_TYPES, EntityType, Evidence, Proposal, RelationType
+from vouch_core.kb.review import pagekinds, payloads
 
 EDITABLE = {
     "claim": ("text", "type", "tags", "confidence"),

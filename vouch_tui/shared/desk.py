@@ -3,16 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from vouch_core.agent.audience import audience
 from vouch_core.errors import VouchError
 from vouch_core.kb import overview
 from vouch_core.kb.batch import Outcome, Plan
-from vouch_core.kb.desk import Desk
+from vouch_core.kb.review.desk import Desk
 from vouch_core.kb.store import KnowledgeBase
-from vouch_core.recall.audience import audience
 from vouch_core.recall.session import Recall
 from vouch_core.staging import Step
 from vouch_core.text import plural
-from vouch_tui.recall.effect import effect_body
+from vouch_tui.shared.effect import effect_body
 from vouch_tui.shell import draw
 from vouch_tui.shell.desk import Preview
 from vouch_tui.shell.draw import Body

@@ -17,12 +17,13 @@ from typing import Any, NamedTuple
 
 from vouch_core import secrets, userdirs
 from vouch_core.errors import BadFile, Refused
-from vouch_core.kb import history, sourcecheck, statedb, trail
+from vouch_core.kb import statedb
 from vouch_core.kb.batch import Effect
+from vouch_core.kb.checks import sourcecheck
 from vouch_core.kb.citations import content_file
 from vouch_core.kb.draft import Draft
 from vouch_core.kb.layout import KINDS, Kind, Ref, content_path, numbered, slug
-from vouch_core.kb.propose import MAX_SOURCE_BYTES
+from vouch_core.kb.past import history, trail
 from vouch_core.kb.records import (
     LINK_FIELDS,
     Claim,
@@ -34,6 +35,7 @@ from vouch_core.kb.records import (
     headline_of,
     to_dict,
 )
+from vouch_core.kb.review.propose import MAX_SOURCE_BYTES
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.staging import Step
 from vouch_core.storage import audit

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from vouch_core import clock
 from vouch_core import query as language
-from vouch_core.kb import trail
+from vouch_core.kb.past import trail
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.query import TOKENIZER, Completion, Field, Query, Table, indexable
 from vouch_core.storage import audit

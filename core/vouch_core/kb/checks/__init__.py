@@ -1,0 +1,1 @@
+"""`lint` and `doctor`."""

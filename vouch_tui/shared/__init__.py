@@ -1,0 +1,1 @@
+"""What Review, Knowledge and Recall all show or do with a knowledge base."""
