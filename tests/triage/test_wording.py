@@ -98,6 +98,7 @@ def test_a_few_shared_words_are_no_match(new, old):
         ),
         ("Reviewers may approve their own changes.", "Reviewers may approve other changes."),
         ("The hook gets the user's email.", "The hook sets the user's email."),
+        ("Coverage must be above 80%.", "Coverage must be at least 80%."),
         ("Merges need tests and a review.", "Merges need tests or a review."),
     ],
 )

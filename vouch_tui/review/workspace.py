@@ -38,10 +38,8 @@ class QueueView(View[Item]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.queue = Queue(self.session.bases, self.step_for)
-        self._asked: tuple[str, str] | None = None
         self._checked: int | None = None
         self._triage_due = False
-        self._only_signals_changed = False
         self._triaging: Background | None = None
         self._recalls: dict[KnowledgeBase, Recall] = {}
         self._obstacles: dict[str, str] = {}
@@ -56,17 +54,11 @@ class QueueView(View[Item]):
     def load(self, query: str) -> Listing[Item]:
         name = self.session.base.name
         # A key in the filter stats no file, unless some have changed since the last look.
-        changes, rearranging = self.session.changes, self._asked != (query, self.sort)
-        changed = not (rearranging and changes == self._checked) and self.queue.refresh(
-            lambda _, done, total: self.ui.report("Reading", done, total)
-        )
-        self._checked = changes
-        if changed:
-            self._drop_overtaken()
-        # A reload that no key asked for means that files changed, perhaps claims or sources.
-        files_changed = not rearranging and not self._only_signals_changed
-        self._triage_due |= changed or files_changed
-        self._asked, self._only_signals_changed = (query, self.sort), False
+        if self._checked != (changes := self.session.changes):
+            if self.queue.refresh(lambda _, done, total: self.ui.report("Reading", done, total)):
+                self._drop_overtaken()
+            # Signals also depend on claims and sources, so any change may alter them.
+            self._checked, self._triage_due = changes, True
         rows = self.queue.select(query, self.sort)
         suggestion = self.queue.index.did_you_mean(query) if query and not rows else None
         empty: Body = [
@@ -231,7 +223,7 @@ class QueueView(View[Item]):
         swapped = [i for i in items if self._seen.get(i.key, i.waiting.digest) != i.waiting.digest]
         self._seen.update({item.key: item.waiting.digest for item in swapped})
         if swapped:
-            self.reload()
+            self.ui.changed()
             raise Refused(f"{swapped[0].key} changed on disk after it was shown; read it again")
         return items
 
@@ -298,7 +290,6 @@ class QueueView(View[Item]):
 
     def _show_signals(self) -> None:
         if self.sort == "attention" or "signal:" in self.query.lower():
-            self._only_signals_changed = True
             self.reload()
         self.repaint()
 

@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from vouch_core.kb.triage.wording.alignment import Alignment, Pair, fill_one_pattern_differently
+from vouch_core.kb.triage.wording.bounds import moved_bound
 from vouch_core.kb.triage.wording.lexicon import Kind, stem
 from vouch_core.kb.triage.wording.polarity import opposition
 from vouch_core.kb.triage.wording.remainder import Remainder
@@ -55,6 +56,8 @@ def compare(new: str, old: str) -> Verdict | None:
     if fill_one_pattern_differently(new.split(), old.split()):
         return None
     verdict = _Comparison(parse(new), parse(old)).verdict()
+    if verdict and verdict.relation == "duplicate" and (moved := moved_bound(new, old)):
+        return Verdict("update", verdict.closeness, moved)
     if verdict and verdict.relation == "duplicate" and max(len(new), len(old)) > MAX_CHARACTERS:
         return Verdict("update", verdict.closeness, "the long texts differ")
     return verdict
