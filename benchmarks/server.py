@@ -87,7 +87,9 @@ def measure(sample: Sample, plan: Plan, report: Report) -> None:
         for tool in _tools(sample):
             with column.attempt(f"`{tool.name}`"):
                 asked = servers if sample.claims <= tool.peer_up_to else servers[:1]
-                costs = [median(partial(server.call, tool), plan.runs).cpu for server in asked]
+                # vouch fills a cache on the first call, which is not what a call usually costs.
+                calls = [partial(server.call, tool) for server in asked]
+                costs = [median(call, plan.runs, warm_up=True).cpu for call in calls]
                 column.add(f"`{tool.name}`", timed(*costs))
 
 
