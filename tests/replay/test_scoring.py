@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from vouch_core.replay.answer import Answer
 from vouch_core.replay.maintainer import offline
 from vouch_core.replay.running.judge import judge_offline
-from vouch_core.replay.scoring import words
+from vouch_core.replay.scoring import blend, words
 from vouch_core.replay.scoring.objective import Outcome, Score
 from vouch_core.replay.situation import Commit, Horizon, Layout, Situation, mask_references
 
@@ -112,3 +112,8 @@ def test_any_answer_scores_the_same_once_recorded(returned):
 def test_masking_spares_plain_numbers_and_home_pages():
     text = "1234567 at https://github.com/o/r, not github.com/o/r/compare/a...b! (#9, ABC1234)"
     assert mask_references(text) == "1234567 at https://github.com/o/r, not <link>! (#ref, <sha>)"
+
+
+def test_a_mean_is_the_same_on_every_python():
+    # Exact addition gives 0.594.
+    assert blend.mean([0.523, 0.497, 0.414, 0.94]) == 0.593

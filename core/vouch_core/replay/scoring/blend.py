@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple
 
 from vouch_core.errors import Refused
@@ -53,7 +55,8 @@ SWEEP = tuple(Weights(judge, round(1 - judge, 1)) for judge in (0.2, 0.4, 0.5, 0
 def mean(values: Iterable[float | None]) -> float | None:
     """The rounded mean of the values that exist. None if there are none."""
     known = [value for value in values if value is not None]
-    return round(sum(known) / len(known), 3) if known else None
+    # Left to right, as in vanguarstew's results. From Python 3.12 `sum` can round another way.
+    return round(reduce(add, known) / len(known), 3) if known else None
 
 
 def difference(after: float | None, before: float | None) -> float | None:

@@ -1,7 +1,7 @@
 """`at least 3` and `more than 3` read alike to the lexicon, yet differ on 3."""
 
 import re
-from os.path import commonprefix
+from collections import deque
 
 _INCLUSIVE = frozenset(["at least", "at most", "up to", ">=", "<="])
 _EXCLUSIVE = frozenset(
@@ -11,9 +11,10 @@ _EXCLUSIVE = frozenset(
 
 def moved_bound(new: str, old: str) -> str | None:
     """The change, if the texts are word for word the same but for whether a bound is included."""
-    sides = [re.findall(r"\w+|[<>]=?", text.lower()) for text in (old, new)]
-    start = len(commonprefix(sides))
-    end = len(commonprefix([side[start:][::-1] for side in sides]))
-    swapped = [" ".join(side[start : len(side) - end]) for side in sides]
+    before, after = (deque(re.findall(r"\w+|[<>]=?", text.lower())) for text in (old, new))
+    for end in (0, -1):
+        while before and after and before[end] == after[end]:
+            del before[end], after[end]
+    swapped = [" ".join(before), " ".join(after)]
     moved = _INCLUSIVE.intersection(swapped) and _EXCLUSIVE.intersection(swapped)
     return " → ".join(swapped) if moved else None
