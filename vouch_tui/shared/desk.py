@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from vouch_core.agent.audience import audience
 from vouch_core.errors import VouchError
-from vouch_core.kb import overview
 from vouch_core.kb.batch import Outcome, Plan
 from vouch_core.kb.review.desk import Desk
 from vouch_core.kb.store import KnowledgeBase
@@ -65,7 +64,7 @@ class KnowledgeDesk:
         errors = {
             id(outcome.step): outcome.error
             for desk, group in self._by_desk(steps).items()
-            for outcome in desk.kb.preview([*_rivals(desk, group), *group]).outcomes
+            for outcome in desk.rehearse(group).outcomes
         }
         return [errors[id(step)] for step in steps]
 
@@ -117,19 +116,6 @@ class KnowledgeDesk:
 
 def _tally(verbs: Counter[str]) -> str:
     return ", ".join(f"{count} {verb}" for verb, count in verbs.items())
-
-
-def _rivals(desk: Desk, steps: Sequence[Step]) -> list[Step]:
-    """Only these are tried again, so that a key costs the same however much is staged."""
-    targets = {step.target for step in steps}
-    same_id = overview.rivals(desk.kb, list(targets))
-    superseded = {step.args.get("supersedes") for step in steps} - {None}
-    return [
-        staged
-        for staged in desk.stage.steps
-        if staged.target not in targets
-        and (staged.target in same_id or staged.args.get("supersedes") in superseded)
-    ]
 
 
 def next_recall(kb: KnowledgeBase) -> Recall:

@@ -1,8 +1,9 @@
 """One person's staged steps for one knowledge base, from staging to writing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from vouch_core.errors import NotFound
+from vouch_core.kb import overview
 from vouch_core.kb.batch import Plan
 from vouch_core.kb.draft import Overtaken
 from vouch_core.kb.store import KnowledgeBase
@@ -27,6 +28,22 @@ class Desk:
         if overtaken:
             self.stage.drop([step.target for step in overtaken])
         return overtaken
+
+    def rehearse(self, steps: Sequence[Step]) -> Plan:
+        """What `steps` would do after the staged steps that they may clash with.
+
+        Only those are tried again, so that a key costs the same however much is staged.
+        """
+        targets = {step.target for step in steps}
+        same_id = overview.rivals(self.kb, list(targets))
+        superseded = {step.args.get("supersedes") for step in steps} - {None}
+        rivals = [
+            staged
+            for staged in self.stage.steps
+            if staged.target not in targets
+            and (staged.target in same_id or staged.args.get("supersedes") in superseded)
+        ]
+        return self.kb.preview([*rivals, *steps])
 
     def preview(self) -> Plan:
         """What `write` will do. A step whose record has changed or gone is unstaged."""
