@@ -44,6 +44,15 @@ async def test_a_claim_cut_by_the_budget_is_found_and_brought_in(crowded):
     assert ids(crowded.recall().digest)[0] == "zebra"
 
 
+async def test_a_row_from_before_a_reload_is_explained_as_it_now_stands(crowded):
+    async with running(crowded.project, tab="recall") as app:
+        await app.press("/", *"zebra", "enter")
+        before = app.view.current
+        await app.press("M", "w", "enter")
+        assert before.reason == "budget"
+        assert app.view.detail(before, 80).title == "Claim · in recall"
+
+
 async def test_each_reason_is_named_and_has_its_mend(store):
     new, old, shelved = (store.claim(f"{word} rule.") for word in ("Newer", "Older", "Shelved"))
     store.kb.apply([Step("supersede", old, {"by": new}), Step("archive", shelved)])

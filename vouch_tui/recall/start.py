@@ -94,10 +94,12 @@ class SessionStart(RecordsView[Entry]):
             return Detail(f"What {scene.tool} recall prints", list(_exact_text(scene)))
         if isinstance(row, str):
             return Detail("Left out", list(self._left_out(scene)))
-        if (facts := scene.facts(row.ref)) is None:
+        # A reload replaces the scene a moment before it replaces the rows.
+        entry, facts = scene.roster.current(row), scene.facts(row.ref)
+        if entry is None or facts is None:
             raise NotFound(f"{row.ref} is no longer there")
-        standing = "in recall" if row.reason == INCLUDED else f"left out: {row.reason}"
-        body = list(reasons.explained(scene, self.ui, row, facts))
+        standing = "in recall" if entry.reason == INCLUDED else f"left out: {entry.reason}"
+        body = list(reasons.explained(scene, self.ui, entry, facts))
         return Detail(f"{row.kind.title()} · {standing}", body)
 
     def copy_text(self, row: Entry | str) -> str:

@@ -81,6 +81,12 @@ class Roster:
         meant = run(lambda db: language.did_you_mean(table, db, query, where=_LISTED))
         return entries, f"did you mean {meant}?" if meant else ""
 
+    def current(self, entry: Entry) -> Entry | None:
+        """This roster's entry for the record of `entry`, which may come from an earlier one."""
+        if entry in self._groups[entry.reason]:
+            return entry
+        return next((other for other in self.entries if other.ref == entry.ref), None)
+
     def place_in_line(self, entry: Entry) -> int:
         """How many of its kind, itself included, would have to come in before it is recalled."""
         group = self._groups[entry.reason]
