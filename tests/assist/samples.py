@@ -24,6 +24,11 @@ def pull(number=7, head="a" * 40, **more):
     } | more
 
 
+def pull_routes(number=7, files=FILES):
+    """What GitHub would say of `pull(number)`."""
+    return {f"{PULLS}/{number}": pull(number), f"{PULLS}/{number}/files": files}
+
+
 def event(action="opened", repository=REPOSITORY, **more):
     return {"action": action, "repository": {"full_name": repository}, "pull_request": pull(**more)}
 

@@ -18,14 +18,15 @@ NOW = 1_787_223_200
 DIGEST = "sha256:" + "b" * 64
 
 
-def _bubblewrap_runs():
+@cache
+def bubblewrap_runs():
     """It may be absent, too old, or denied user namespaces."""
     flags = "--unshare-all --unshare-user --disable-userns --ro-bind / / --proc /proc true"
     found = shutil.which("bwrap")
     return found and subprocess.run([found, *flags.split()], capture_output=True).returncode == 0
 
 
-needs_bubblewrap = pytest.mark.skipif(not _bubblewrap_runs(), reason="bubblewrap cannot run here")
+needs_bubblewrap = pytest.mark.skipif(not bubblewrap_runs(), reason="bubblewrap cannot run here")
 
 
 def read(*values):
@@ -79,6 +80,21 @@ def events(desk):
 def files(root):
     kept = [root / "audit.log.jsonl", *root.glob("bounties/*/*")]
     return {path: path.read_bytes() for path in kept}
+
+
+def honest_routes(number=57):
+    """What GitHub would say of `ci_evidence(number)`."""
+    repo, run = f"/repos/{make.REPOSITORY}", make.ci_evidence(number)["check_run"]
+    pull, sha = f"{repo}/pulls/{number}", make.commit(number)
+    branch = {"ref": "main", "sha": sha, "repo": {"id": 7, "full_name": make.REPOSITORY}}
+    people = {"user": {"login": "Mika-Example"}, "merged_by": {"login": "noor-example"}}
+    return {
+        f"{repo}/check-runs/{run['id']}": run | {"app": {"id": 1, "slug": "github-actions"}},
+        pull: {"number": number, "state": "closed", "merged": True, "head": branch, "base": branch}
+        | people,
+        f"{pull}/files": [{"filename": "pool.go"}],
+        f"{pull}/reviews": [{"user": {"login": "noor-example"}, "state": "APPROVED"}],
+    }
 
 
 def job(title="A regression", round=1):

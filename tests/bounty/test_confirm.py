@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.bounty.support import NOW, case_of, decide, failed, standings
+from tests.bounty.support import NOW, case_of, decide, failed, honest_routes, standings
 from tests.net.github_server import STALL, github_server
 from tests.net.model_server import model_server
 from vouch_core.bounty import asking
@@ -17,19 +17,6 @@ from vouch_tui.demo import bounty_records as make
 
 REPO, SHA = f"/repos/{make.REPOSITORY}", make.commit(57)
 RUN, PULL = f"{REPO}/check-runs/48057", f"{REPO}/pulls/57"
-
-
-def honest_routes():
-    """What GitHub would say of `ci_evidence(57)`."""
-    branch = {"ref": "main", "sha": SHA, "repo": {"id": 7, "full_name": make.REPOSITORY}}
-    people = {"user": {"login": "Mika-Example"}, "merged_by": {"login": "noor-example"}}
-    return {
-        RUN: make.ci_evidence(57)["check_run"] | {"app": {"id": 1, "slug": "github-actions"}},
-        PULL: {"number": 57, "state": "closed", "merged": True, "head": branch, "base": branch}
-        | people,
-        f"{PULL}/files": [{"filename": "pool.go"}],
-        f"{PULL}/reviews": [{"user": {"login": "noor-example"}, "state": "APPROVED"}],
-    }
 
 
 @pytest.fixture

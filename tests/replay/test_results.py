@@ -1,6 +1,4 @@
-import base64
 import copy
-import hashlib
 import json
 import random
 from contextlib import suppress
@@ -9,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.replay.receipts import ARTIFACT, NONCE, PUBLIC_KEY, receipt_for
 from vouch_core.errors import BadFile
 from vouch_core.replay.results import report
 from vouch_core.replay.results.catalog import Summary, summarise
@@ -23,7 +22,7 @@ from vouch_core.replay.running.targets import Selection
 from vouch_core.replay.scoring import stats
 from vouch_core.replay.scoring.blend import Weights
 from vouch_core.replay.situation import Horizon
-from vouch_core.storage import cache, jsonio
+from vouch_core.storage import cache
 
 
 @pytest.fixture
@@ -161,31 +160,6 @@ def test_no_damage_to_a_result_crashes_a_reader(repo, tmp_path):
     check()
 
 
-IMAGE, NONCE, PUBLIC_KEY = "sha256:" + "ab" * 32, "cd" * 32, "a2V5"
-ARTIFACT = {"composite_mean": 0.62, "tasks": 3}
-
-
-def sha256(text):
-    return hashlib.sha256(text.encode())
-
-
-def receipt_for(artifact=ARTIFACT, files="", **evidence):
-    honest = {"inputs": {"eval_image": f"x/y@{IMAGE}"}, "artifact_digest": jsonio.digest(ARTIFACT)}
-    evidence = honest | {"report_data": jsonio.digest(honest)} | evidence
-    stdout = jsonio.canonical({"version": 1, "artifact": artifact, "evidence": evidence})
-    bound = sha256(IMAGE + sha256(stdout).hexdigest() + files).digest()
-    return {
-        "quote_b64": base64.b64encode(
-            bytes(568) + sha256(NONCE + PUBLIC_KEY).digest() + bound
-        ).decode(),
-        "intel_verified": True,
-        "image_digest": IMAGE,
-        "stdout": stdout,
-        "files_sha256": files,
-        "binding_version": 2 if files else 1,
-    }
-
-
 def test_a_handmade_receipt_is_consistent_and_never_verified(cli, save):
     path = save("r.json", receipt_for(files="ef" * 32))
     done = cli("replay", "receipt", path, "--nonce", NONCE, "--public-key", PUBLIC_KEY)
@@ -201,7 +175,7 @@ def test_a_handmade_receipt_is_consistent_and_never_verified(cli, save):
     [
         (receipt_for(), ARTIFACT, []),
         (receipt_for(), {"composite_mean": 0.99}, ["result file"]),
-        (receipt_for({"composite_mean": 0.99}), {"composite_mean": 0.99}, ["result"]),
+        (receipt_for(carried={"composite_mean": 0.99}), {"composite_mean": 0.99}, ["result"]),
         (receipt_for() | {"stdout": receipt_for(x=1)["stdout"]}, ARTIFACT, ["output"]),
         (receipt_for(inputs={"eval_image": "x:latest"}), ARTIFACT, ["inputs", "image"]),
         (receipt_for() | {"files_sha256": "ef" * 32}, ARTIFACT, ["output", "binding version"]),
