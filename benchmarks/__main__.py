@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from benchmarks import (
+    assist,
     bounties,
     library,
     machine,
@@ -33,7 +34,7 @@ _ON_A_STORE = {
     "mcp": server.measure,
     "writing": writing.measure,
 }
-_SECTIONS = (*_ON_A_STORE, "replays", "bounties")
+_SECTIONS = (*_ON_A_STORE, "replays", "bounties", "assist")
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -72,8 +73,8 @@ def main(sections: tuple[str, ...], claims: tuple[int, ...], no_peer: bool, quic
             options = f" BENCH={shlex.quote(shlex.join(sys.argv[1:]))}" if sys.argv[1:] else ""
             print(f"{hardware} The command was `make bench{options}`.", _method(plan))
             print(*report.markdown(), sep="\n")
-    if not sections:
-        untimed = (f"`{name}`" for name in every_command() if name not in report.commands_timed)
+    untimed = [f"`{name}`" for name in every_command() if name not in report.commands_timed]
+    if untimed and not sections:
         print(f"\nCommands that were not timed: {', '.join(untimed)}.")
     _progress(f"Took {(time.monotonic() - started) / 60:.1f} minutes.")
     _progress(f"Missed targets: {'; '.join(report.missed()) or 'none'}.")
@@ -98,6 +99,9 @@ def _measure(sections: tuple[str, ...], folder: Path, plan: Plan, report: Report
         project = bounties.generate(folder / "bounties", plan)
         workspaces.measure_bounties(project, plan, report)
         bounties.measure(project, plan, report)
+    if "assist" in sections:
+        _progress("Generating drafts and jobs")
+        assist.measure(assist.generate(folder / "assist", plan), plan, report)
 
 
 def _method(plan: Plan) -> str:

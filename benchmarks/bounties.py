@@ -6,6 +6,7 @@ import random
 import re
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from benchmarks import cases, stores
@@ -13,14 +14,20 @@ from benchmarks.cases import Case
 from benchmarks.plan import Plan
 from benchmarks.report import Report
 from benchmarks.timing import OURS, Call, forget_caches, run
+from tests.bounty.support import bubblewrap_runs, case_of, honest_routes, put, standings
+from tests.net.github_server import github_server
+from tests.net.model_server import model_server
 from vouch_core import KnowledgeBase, initialise
 from vouch_core.bounty.desk import BountyDesk
+from vouch_core.bounty.sandbox import folders
 from vouch_tui.demo import bounty_records as invent
 
 _NOTE = (
     "The whole process. Three cases in four hold CI evidence; the rest, data or a verifier's job."
+    " GitHub and the model are servers on loopback that answer at once."
 )
 _RECORDS = "records.jsonl"
+_CONFIRMED_TOGETHER = 20
 
 
 def generate(folder: Path, plan: Plan) -> Path:
@@ -77,6 +84,12 @@ def _cases(project: Path, plan: Plan) -> Iterator[Case]:
         arguments = ["bounty", "decide", case, "reject", "--reason", "no"]
         return Call(arguments, lambda _: desk.case(case).digest != before)
 
+    def detaching() -> Call:
+        case = case_of(desk, invent.submission(invent.ci_evidence(next(serial))))
+        mistaken = case_of(desk, invent.ci_evidence(next(serial)), into=case.id)
+        arguments = ["bounty", "detach", case.id, str(len(mistaken.records))]
+        return Call(arguments, lambda _: desk.case(case.id).digest == case.digest)
+
     def filing() -> Call:
         count = len(kb.pending())
         arguments = ["bounty", "finding", ids[0], f"Finding {next(serial)} was made up."]
@@ -93,6 +106,75 @@ def _cases(project: Path, plan: Plan) -> Iterator[Case]:
     yield Case("`bounty import` of one", importing)
     yield Case("`bounty decide`", deciding)
     yield Case("`bounty finding`", filing)
+    yield Case("`bounty detach`", detaching)
+    yield from _confirming(desk, serial)
+    yield from _screening(desk, serial)
+    if bubblewrap_runs():
+        yield from _rehearsing(desk, serial, plan)
+
+
+def _confirming(desk: BountyDesk, serial: Iterator[int]) -> Iterator[Case]:
+    def confirming(count: int) -> Call:
+        pulls = list(itertools.islice(serial, count))
+        for pull in pulls:
+            github.routes |= honest_routes(pull)
+        ids = put(desk, *(invent.submission(invent.ci_evidence(pull)) for pull in pulls)).created
+        return Call(
+            ["bounty", "confirm", *ids],
+            lambda _: sum(row.id in ids for row in desk.rows("checks:confirmed")) == count,
+            variables={"GITHUB_API_URL": github.url, "GH_ENTERPRISE_TOKEN": "loopback-token"},
+        )
+
+    with github_server({}) as github:
+        yield Case("`bounty confirm`", partial(confirming, 1))
+        many = _CONFIRMED_TOGETHER
+        yield Case(f"`bounty confirm` of {many}", partial(confirming, many))
+
+
+def _screening(desk: BountyDesk, serial: Iterator[int]) -> Iterator[Case]:
+    rng = random.Random(0)
+
+    def screening() -> Call:
+        page = "\n".join([f"# Guide {next(serial)}", *(stores.sentence(rng) for _ in range(200))])
+        case = case_of(desk, {"template": "write-docs-for-area", "artifact_body": page})
+        return Call(
+            ["bounty", "screen", case.id, "--model", "model-example", "--api-base", model.url],
+            lambda _: _standing(desk, case.id, "filter.request") == "inferred",
+        )
+
+    with model_server(lambda _: {"request": "revision", "reason": "It has no example."}) as model:
+        yield Case("`bounty screen`", screening)
+
+
+def _rehearsing(desk: BountyDesk, serial: Iterator[int], plan: Plan) -> Iterator[Case]:
+    rng = random.Random(0)
+    source, benchmark = (desk.kb.project_dir / name for name in ("source", "benchmark"))
+    source.mkdir()
+    for number in range(plan.source_files):
+        (source / f"{number}.md").write_text("\n".join(stores.sentence(rng) for _ in range(50)))
+    benchmark.mkdir()
+    (benchmark / "check.py").write_text(
+        f"import os\nassert len(os.listdir()) == {plan.source_files}\n"
+    )
+
+    def rehearsing() -> Call:
+        pinned = folders.digest(benchmark)
+        terms = invent.terms(
+            f"Regression {next(serial)}", pinned, max_source_files=plan.source_files
+        )
+        case = case_of(desk, invent.job(terms, folders.digest(source), int(time.time()) + 7200))
+        options = ["--source", source, "--benchmark", benchmark, "--runtime", "bubblewrap"]
+        return Call(
+            ["bounty", "run", case.id, *options],
+            lambda _: _standing(desk, case.id, "run.bubblewrap") == "consistent",
+        )
+
+    yield Case(f"`bounty run`, a rehearsal on {plan.source_files:,} files", rehearsing)
+
+
+def _standing(desk: BountyDesk, case_id: str, check: str) -> str | None:
+    """How a check stands in the case as it was saved."""
+    return standings(desk.assess(desk.case(case_id))).get(check)
 
 
 def _case(number: int, rng: random.Random) -> Iterator[invent.Json]:

@@ -14,6 +14,10 @@ class Plan(NamedTuple):
     many_tasks: int = 10_000
     results: int = 1_000
     cases: int = 10_000
+    source_files: int = 1_000
+    """In the submission that `bounty run` rehearses."""
+    drafts: int = 10_000
+    """The private service has as many finished jobs."""
     moves: int = 100
     idle_seconds: float = 3
 
@@ -26,6 +30,8 @@ QUICK = Plan(
     many_tasks=40,
     results=20,
     cases=60,
+    source_files=5,
+    drafts=40,
     moves=3,
     idle_seconds=0.1,
 )

@@ -13,6 +13,7 @@ from benchmarks.cases import Case
 from benchmarks.plan import Plan
 from benchmarks.report import Report, within
 from benchmarks.timing import OURS, Call, forget_caches, run
+from tests.replay.receipts import NONCE, PUBLIC_KEY, receipt_for
 from tests.replay.repos import build
 
 _NOTE = "The whole process. Runs use the built-in agent and the offline judge."
@@ -82,6 +83,13 @@ def _cases(made: Replays, plan: Plan) -> Iterator[Case]:
         (folder / "set.json").write_text(json.dumps({"name": "bench", "repos": repos}))
         return Call(["replay", "validate-set", folder / "set.json"], "1")
 
+    def checking_receipt() -> Call:
+        receipt = folder / "receipt.json"
+        if not receipt.exists():
+            receipt.write_text(json.dumps(receipt_for(json.loads(long_run.read_bytes()))))
+        options = ["--result", long_run, "--nonce", NONCE, "--public-key", PUBLIC_KEY]
+        return Call(["replay", "receipt", receipt, *options], f"{long_run.name} is the receipt's")
+
     yield Case(
         f"`replay run`, {tasks} on {plan.commits:,} commits",
         lambda: _running(made.repo, plan.tasks, out),
@@ -100,6 +108,7 @@ def _cases(made: Replays, plan: Plan) -> Iterator[Case]:
     yield Case(f"`replay report`, {many}", reported, cold=True)
     compared = Call(["replay", "compare", long_run, long_run], "noise")
     yield Case(f"`replay compare`, {many}", compared, cold=True)
+    yield Case(f"`replay receipt`, {many}", checking_receipt, cold=True)
     results = f"`replay leaderboard`, {plan.results:,} results"
     yield Case(f"{results}, no cache yet", uncached, cold=True)
     yield Case(results, ranking)

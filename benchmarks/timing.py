@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -40,6 +40,8 @@ class Call(NamedTuple):
     proof: Proof
     stdin: str = ""
     statuses: Sequence[int] = (0,)
+    variables: Mapping[str, str] = {}
+    """Added to the environment."""
 
 
 def prove(proof: Proof, output: str, what: str) -> None:
@@ -54,9 +56,15 @@ def run(program: Path, call: Call, folder: Path) -> Cost:
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as said:
         given.write(call.stdin.encode())
         given.seek(0)
+        environment = {**os.environ, **call.variables}
         started = time.perf_counter()
         child = subprocess.Popen(
-            [program, *call.arguments], cwd=folder, stdin=given, stdout=said, stderr=said
+            [program, *call.arguments],
+            cwd=folder,
+            env=environment,
+            stdin=given,
+            stdout=said,
+            stderr=said,
         )
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - started

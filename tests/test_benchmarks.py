@@ -1,5 +1,6 @@
 """The benchmark runs, and counts no run that failed or did nothing."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,17 +9,28 @@ import pytest
 
 from benchmarks.report import Report, faster, timed
 from benchmarks.timing import REPO, Call, NotDone, run
+from tests.bounty.support import bubblewrap_runs
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
 
 
-def test_every_section_does_its_work_on_tiny_inputs():
+@pytest.fixture(scope="module")
+def quick_run():
     command = [sys.executable, "-m", "benchmarks", "--quick", "--no-peer"]
-    done = subprocess.run(command, cwd=REPO, capture_output=True, encoding="utf-8", timeout=900)
-    assert done.returncode == 0, done.stderr[-5000:]
+    return subprocess.run(command, cwd=REPO, capture_output=True, encoding="utf-8", timeout=900)
+
+
+def test_every_section_does_its_work_on_tiny_inputs(quick_run):
+    assert quick_run.returncode == 0, quick_run.stderr[-5000:]
     for row in ("`lint`", "`approve` of 200", "`kb_search`", "`bounty show`", "Its detail, p95"):
-        assert f"\n| {row} | " in done.stdout
-    assert "| Review | Knowledge | Recall |" in done.stdout
+        assert f"\n| {row} | " in quick_run.stdout
+    assert "| Review | Knowledge | Recall |" in quick_run.stdout
+
+
+def test_every_command_is_timed(quick_run):
+    assert "Missed targets" in quick_run.stderr, "the run did not reach its end"
+    untimed = re.findall(r"Commands that were not timed: (.*)\.", quick_run.stdout)
+    assert untimed == ([] if bubblewrap_runs() else ["`bounty run`"])
 
 
 @pytest.mark.parametrize("script", ["print('done'); exit(1)", "print('nothing')"])
