@@ -81,6 +81,7 @@ def _cases(service: Service, plan: Plan) -> Iterator[Case]:
         return Call(["assist", "retry"], lambda _: service.states.count("queued") == len(failures))
 
     yield Case("`assist doctor`", Call(["assist", "doctor"], f"{plan.drafts:,} succeeded"))
+    yield Case("`assist list`, no cache yet", uncached, cold=True)
     yield Case("`assist list`", listing)
     everything = Call(
         ["assist", "list", "--all", "--json"], lambda said: len(json.loads(said)) == plan.drafts

@@ -39,6 +39,22 @@ def test_list_show_and_dismiss(drafts, cli):
     assert not drafts.find("aaa").dismissed_at
 
 
+def test_the_cached_list_follows_the_files(drafts):
+    def listed():
+        headings, problems = drafts.headings()
+        assert headings == [made.heading for made in drafts.all()[0]]
+        return [heading.title for heading in headings], len(problems)
+
+    file = drafts.folder / "bbb2.json"
+    whole = draft("bbb2", 8, title="Mended").model_dump_json()
+    assert len(listed()[0]) == 3
+    (drafts.folder / "aaa1.json").unlink()
+    file.write_text("{")
+    assert listed() == listed() == (["Change 7"], 1)
+    file.write_text(whole)
+    assert listed() == (["Mended", "Change 7"], 0)
+
+
 def test_what_is_copied_leaves_out_the_private_knowledge(drafts):
     assert drafts.find("ccc").as_text() == (
         f"{REPOSITORY}#7 at aaaaaaaaaa: reject\nLabels: scope\n\nSmall and tested."

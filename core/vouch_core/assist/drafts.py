@@ -1,6 +1,7 @@
 """Drafted decisions: one private JSON file each."""
 
 import os
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal, get_args
@@ -8,6 +9,7 @@ from typing import Literal, get_args
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
 from vouch_core import clock
+from vouch_core.assist.headings import Heading, read_all
 from vouch_core.assist.home import make_private
 from vouch_core.errors import BadFile, NotFound
 from vouch_core.storage import jsonio
@@ -58,6 +60,13 @@ class Draft(BaseModel):
         return f"{self.repository}#{self.number}"
 
     @property
+    def heading(self) -> Heading:
+        created, dismissed = self.created_at.timestamp(), self.dismissed_at is not None
+        return Heading(
+            created, self.id, self.repository, self.number, self.title, self.action, dismissed
+        )
+
+    @property
     def gap(self) -> str | None:
         """What the agent could not see, if anything."""
         if self.files_read >= self.files_changed:
@@ -92,6 +101,14 @@ class Drafts:
             drafts, key=lambda draft: (draft.created_at, draft.id), reverse=True
         ), problems
 
+    def headings(self) -> tuple[list[Heading], list[BadFile]]:
+        """As `all`, but only what a list shows, which is far quicker in a new process."""
+        return read_all(self.folder, lambda name: _read(f"{self.folder}/{name}").heading)
+
+    def read(self, draft_id: str) -> Draft:
+        """By its whole id. Raises `BadFile`."""
+        return _read(f"{self.folder}/{draft_id}.json")
+
     def has(self, draft_id: str) -> bool:
         return (self.folder / f"{draft_id}.json").exists()
 
@@ -99,16 +116,17 @@ class Drafts:
         """By the start of its id, or the newest for `owner/name#57` or `#57`."""
         if "#" in typed:
             wanted = typed.lower()
-            drafts = [d for d in self.all()[0] if wanted in (d.pull.lower(), f"#{d.number}")]
+            drafts = [d for d in self.headings()[0] if wanted in (d.pull.lower(), f"#{d.number}")]
             found = list({draft.repository: draft.id for draft in reversed(drafts)}.values())
         else:
-            names = scan(self.folder, ".json")
-            found = [name.removesuffix(".json") for name in names if name.startswith(typed)]
+            names = os.listdir(self.folder) if self.folder.exists() else []
+            files = (name for name in names if name.startswith(typed) and name.endswith(".json"))
+            found = [name.removesuffix(".json") for name in files]
         if not found or not typed:
             raise NotFound(f"draft {typed} not found; `vouch-tui assist list --all` lists them")
         if len(found) > 1:
             raise NotFound(f"{typed} fits {len(found)} drafts; type more of it")
-        return _read(f"{self.folder}/{found[0]}.json")
+        return self.read(found[0])
 
     def save(self, draft: Draft) -> None:
         make_private(self.folder.parent)
@@ -120,7 +138,7 @@ class Drafts:
         self.save(draft.model_copy(update={"dismissed_at": clock.now() if dismissed else None}))
 
 
-def outdated(drafts: list[Draft]) -> set[str]:
+def outdated(drafts: Sequence[Draft | Heading]) -> set[str]:
     """The ids of those, among `drafts` newest first, whose pull request has a newer draft."""
     newest = {draft.pull.lower(): draft.id for draft in reversed(drafts)}
     return {draft.id for draft in drafts} - set(newest.values())

@@ -82,15 +82,17 @@ def list_drafts(settings: Callable[[], Config], everything: bool, as_json: bool)
     """List the drafts, newest first."""
     from vouch_core.assist.drafts import Drafts, outdated
 
-    drafts, problems = Drafts(settings().folder).all()
-    old = outdated(drafts)
-    shown = [draft for draft in drafts if everything or not draft.dismissed_at]
+    drafts = Drafts(settings().folder)
+    headings, problems = drafts.headings()
+    old = outdated(headings)
+    shown = [heading for heading in headings if everything or not heading.dismissed]
     if as_json:
-        say_json([d.model_dump(mode="json") | {"outdated": d.id in old} for d in shown])
+        whole = (drafts.read(heading.id) for heading in shown)
+        say_json([d.model_dump(mode="json") | {"outdated": d.id in old} for d in whole])
     else:
         for draft in shown:
-            state = "(dismissed) " if draft.dismissed_at else "(outdated) " * (draft.id in old)
-            age = clock.age(draft.created_at.timestamp())
+            state = "(dismissed) " if draft.dismissed else "(outdated) " * (draft.id in old)
+            age = clock.age(draft.created)
             title = one_line(f"{draft.pull}  {state}{draft.title}", 100)
             say(f"{one_line(draft.id[:8])}  {age:>3}  {draft.action:<15}  {title}")
         if not shown:
