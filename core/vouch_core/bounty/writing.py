@@ -73,13 +73,20 @@ class Changes:
 
 
 @contextmanager
-def changing(desk: BountyDesk) -> Iterator[Changes]:
-    """Lock the store, with the index up to date, and write all of the block's changes or none."""
+def changing(desk: BountyDesk, *, indexed: bool = True) -> Iterator[Changes]:
+    """Lock the store, and write all of the block's changes or none.
+
+    Bringing the index up to date looks at every case, so a block that does not read the index
+    passes `indexed=False`.
+    """
     if obstacle := desk.kb.write_obstacle:
         raise Refused(f"nothing was written: {obstacle}")
-    desk.refresh()  # Outside the lock, so that a cold index makes nobody else wait.
+    desk.kb.settle()
+    if indexed:
+        desk.index.refresh()  # Outside the lock, so that a cold index makes nobody else wait.
     with transaction.transaction(desk.kb.root) as pending:
-        desk.index.refresh()
+        if indexed:
+            desk.index.refresh()
         yield Changes(desk, pending)
 
 
@@ -161,7 +168,7 @@ def import_records(
 
 def attach(desk: BountyDesk, case_id: str, records: Sequence[Record], event: str) -> Case:
     """Add what GitHub, a model or a sandbox answered."""
-    with changing(desk) as changes:
+    with changing(desk, indexed=False) as changes:
         case = desk.case(case_id)
         if (changed := case.with_records(*records)) is not case:
             changes.log(event, [case.id], {"digest": jsonio.digest([r.digest for r in records])})
@@ -171,7 +178,7 @@ def attach(desk: BountyDesk, case_id: str, records: Sequence[Record], event: str
 
 def detach(desk: BountyDesk, case_id: str, number: int) -> Record:
     """Take out a record, counted from 1, that was imported by mistake."""
-    with changing(desk) as changes:
+    with changing(desk, indexed=False) as changes:
         case = desk.case(case_id)
         if not 1 <= number <= len(case.records):
             raise NotFound(f"case {case.id} has records 1 to {len(case.records)}")
