@@ -85,12 +85,13 @@ def check_file(
     nested = top.child("verification").raw | top.child("tee_attestation").raw
     receipt = Fields({"image_digest": nested.get("bound_digest")} | nested | top.raw, path)
     envelope = _envelope(receipt.text("stdout"))
+    carried = jsonio.digest(envelope.get("artifact"))
     checks = [
         *_quote_checks(receipt, nonce, public_key),
-        *_evidence_checks(receipt, envelope),
+        *_evidence_checks(receipt, envelope, carried),
     ]
     if result:
-        same = jsonio.digest(read_document(result)) == jsonio.digest(envelope.get("artifact"))
+        same = jsonio.digest(read_document(result)) == carried
         checks.append(_check("result file", same, f"{result.name} is", "the receipt's result"))
     return ReceiptReport(path, tuple(checks), bool(receipt.flag("intel_verified")))
 
@@ -133,9 +134,10 @@ def _quote_checks(receipt: Fields, nonce: str, public_key: str) -> list[Check]:
     ]
 
 
-def _evidence_checks(receipt: Fields, envelope: dict[str, Any]) -> list[Check]:
+def _evidence_checks(receipt: Fields, envelope: dict[str, Any], carried: str) -> list[Check]:
+    """`carried` is the digest of the envelope's result."""
     match envelope:
-        case {"version": 1, "artifact": dict(artifact), "evidence": {"inputs": dict(inputs)}}:
+        case {"version": 1, "artifact": dict(), "evidence": {"inputs": dict(inputs)}}:
             evidence = envelope["evidence"]
         case _:
             return [Check("envelope", False, "stdout is not {version: 1, artifact, evidence}")]
@@ -145,7 +147,7 @@ def _evidence_checks(receipt: Fields, envelope: dict[str, Any]) -> list[Check]:
     ran, asked = _image(receipt.text("image_digest")), _image(inputs.get("eval_image"))
     return [
         _check("envelope", canonical, "stdout is", "in canonical form"),
-        _check("result", stated == jsonio.digest(artifact), "its digest is", "the one stated"),
+        _check("result", stated == carried, "its digest is", "the one stated"),
         _check("inputs", evidence.get("report_data") == chained, "they are", "bound to the result"),
         _check("image", bool(ran) and ran == asked, "eval_image is", "the image that ran"),
     ]
