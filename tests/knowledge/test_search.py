@@ -61,6 +61,7 @@ def test_fields(store):
         "by:bot-*",
         "session:s-12",
         "tag:ci",
+        "tag:* id:a,b",
         "confidence:<0.5",
         "created:>100d",
         "is:stale",

@@ -34,7 +34,7 @@ FIELDS = [
     Field("score", "number"),
     Field("at", "date"),
     Field("title", "text"),
-    Field("is", where={"scored": "score IS NOT NULL", "tagged": "tag != ''"}),
+    Field("is", where={"scored": "score IS NOT NULL", "tagged": "length(tag) > 1"}),
     Field("over", where=lambda value: Sql("score * 10 > ?", (len(value),))),
 ]
 INDEX = ListIndex(ROWS, lambda row: row.text, FIELDS)

@@ -44,7 +44,7 @@ class Records(KnowledgeView[str]):
         catalogue = library.catalogue(self.kind, self.sort)
         parsed = search.or_id(kb, search.TABLE.parse(query, typing=True), [self.kind])
         rows = catalogue.select(parsed)
-        meant = None if rows else search.did_you_mean(kb, parsed, search.of_kinds([self.kind]))
+        meant = None if rows else search.did_you_mean(kb, parsed, [self.kind])
         first = search.lines(kb, self.kind, rows[:_FIRST_SCREEN])
         self._parsed, self._lines = parsed, {line.id: line for line in first}
         problems = [BadFile(path, cause) for _, path, cause in kb.problems(self.kind)]

@@ -71,11 +71,17 @@ class Tasks:
 
 
 class Latest:
-    """Runs requests one at a time in a thread. Of those that wait, only the newest is run."""
+    """Runs requests one at a time in a thread. Of those that wait, only the newest is run.
 
-    def __init__(self, tasks: Tasks, delay: float = 0) -> None:
+    None starts until `may_start` says so.
+    """
+
+    def __init__(
+        self, tasks: Tasks, delay: float = 0, may_start: Callable[[], bool] = lambda: True
+    ) -> None:
         self._tasks = tasks
         self._delay = delay
+        self._may_start = may_start
         self._next: tuple[Callable[[], Any], Callable[[Any], object]] | None = None
         self.busy = False
 
@@ -96,6 +102,7 @@ class Latest:
         try:
             await asyncio.sleep(self._delay)
             while self._next:
+                await self._tasks.until(self._may_start)
                 (work, done), self._next = self._next, None
                 try:
                     done(await in_thread(work))

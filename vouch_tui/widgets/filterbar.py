@@ -23,7 +23,8 @@ class FilterBar(Horizontal):
         self._before = ""
         self._completions: Sequence[str] = ()
         self._completion: int | None = None
-        self._completer = Latest(app_of(self).tasks)
+        self._completer = Latest(app_of(self).tasks, may_start=self._may_complete)
+        self._tab_waits = False
         self.display = False
 
     @property
@@ -60,7 +61,10 @@ class FilterBar(Horizontal):
             await app_of(self).keyboard.perform(key)
         else:
             if key in ("tab", "shift+tab"):
+                self._tab_waits = True
+                app_of(self).tasks.wake()
                 await self._completer.finished()
+                self._tab_waits = False
                 self._complete(view, 1 if key == "tab" else -1)
             else:
                 await self._input.receive(event)
@@ -78,6 +82,11 @@ class FilterBar(Horizontal):
             style = "chosen" if position == self._completion else "muted"
             offered.append_text(draw.line((word, style), "  "))
         return draw.spread(width, offered, hints([("enter", "keep"), ("escape", "cancel")]))
+
+    def _may_complete(self) -> bool:
+        """Two scans at once slow each other, so the list goes first."""
+        navigator = app_of(self).navigator
+        return navigator.ready or not navigator.view or self._tab_waits
 
     def _suggest(self, view: View[Any]) -> None:
         self._completer.request(partial(view.complete, self._input.value), self._offer)

@@ -39,7 +39,7 @@ def read_all(folder: Path, read: Reader) -> tuple[list[Heading], list[BadFile]]:
     """Newest first, and the files that could not be read."""
     if not folder.exists():
         return [], []
-    cache = Cache(folder, "drafts-1", _SCHEMA)
+    cache = Cache(folder, "drafts", _SCHEMA)
 
     def rows() -> list[tuple[bytes, bytes | None]]:
         cache.sync("drafts", folder, ".json", partial(_update, read))

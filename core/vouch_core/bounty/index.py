@@ -135,7 +135,7 @@ def table(now: int) -> Table:
 class Index:
     def __init__(self, root: Path, host: str) -> None:
         self.root, self.host = root, host
-        self.cache = Cache(root, f"bounties2-{zlib.crc32(host.encode()):x}", _SCHEMA)
+        self.cache = Cache(root, f"bounties-{zlib.crc32(host.encode()):x}", _SCHEMA)
 
     def refresh(self, progress: Progress | None = None) -> None:
         for private, folder in FOLDERS.items():

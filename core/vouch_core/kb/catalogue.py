@@ -3,6 +3,7 @@
 from itertools import compress
 
 from vouch_core.kb import search
+from vouch_core.kb.index import rowids_of
 from vouch_core.kb.layout import Kind
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.query import Query
@@ -17,16 +18,16 @@ class Catalogue:
     def __init__(self, kb: KnowledgeBase, kind: Kind, order: str) -> None:
         self._kb, self._kind, self.order = kb, kind, order
         sorting = search.ORDERS[order].replace("relevance DESC, ", "")
-        sql = f"SELECT rowid, id FROM records WHERE +kind = ? ORDER BY {sorting}"
-        rows = kb.select(sql, (kind,), kinds=())
+        self._table = search.table_of([kind])
+        sql = f"SELECT rowid, id FROM records WHERE rowid BETWEEN ? AND ? ORDER BY {sorting}"
+        rows = kb.select(sql, rowids_of(kind), kinds=())
         self.ids: list[str] = [found for _, found in rows]
         self._rowids = [rowid for rowid, _ in rows]
-        self._span = min(self._rowids, default=0), max(self._rowids, default=0)
 
     def select(self, query: Query) -> list[str]:
         if query.tree is None:
             return self.ids
-        hits = set(self._kb.index.query(lambda db: search.TABLE.rowids(db, query, *self._span)))
+        hits = set(self._kb.index.query(lambda db: self._table.rowids(db, query)))
         found = list(compress(self.ids, map(hits.__contains__, self._rowids)))
         if self.order == "relevance" and query.words and 1 < len(found) <= MAX_RANKED:
             return search.ranked(self._kb, self._kind, query)

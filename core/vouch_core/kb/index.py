@@ -10,21 +10,20 @@ from typing import Any, NamedTuple, TypeVar
 
 from vouch_core.errors import BadFile
 from vouch_core.kb.config import CONFIG_NAME, Config, read_settings
-from vouch_core.kb.layout import PLACES, Kind
+from vouch_core.kb.layout import KINDS, PLACES, Kind
 from vouch_core.storage.cache import Cache
 
 T = TypeVar("T")
 Progress = Callable[[Kind, int, int], None]
 """Called with the kind being read, the files done and the files to do."""
 
-_NAME = "kb-2"
 # Whole documents have their own table, so that a scan of `records` stays narrow.
 _SCHEMA = """
 CREATE TABLE records(
     rowid INTEGER PRIMARY KEY, kind TEXT, id TEXT, title TEXT, type TEXT, status TEXT,
     proposer TEXT, approver TEXT, auto_approved INTEGER, session TEXT, confidence REAL,
     created REAL, updated REAL, confirmed REAL, visibility TEXT, project TEXT, agent TEXT,
-    tags TEXT, subject TEXT, digest TEXT, forgiven INTEGER
+    tags TEXT, people TEXT, subject TEXT, digest TEXT, forgiven INTEGER
 );
 CREATE UNIQUE INDEX records_by_id ON records(kind, id);
 CREATE INDEX records_by_subject ON records(subject) WHERE subject IS NOT NULL;
@@ -35,9 +34,15 @@ CREATE INDEX links_by_target ON links(target);
 CREATE TABLE problems(kind TEXT, name BLOB, cause TEXT, PRIMARY KEY(kind, name));
 CREATE TABLE settings(data TEXT);
 CREATE VIRTUAL TABLE search USING fts5(
-    title, body, tags, tokenize='porter unicode61 remove_diacritics 2'
+    title, body, tags, tokenize='porter unicode61 remove_diacritics 2', prefix='1'
 )
 """
+
+
+def rowids_of(kind: Kind) -> tuple[int, int]:
+    """The first and last. With a range for each kind, a scan or search of one skips the rest."""
+    first = KINDS.index(kind) << 32
+    return first + 1, first + (1 << 32) - 1
 
 
 class Problem(NamedTuple):
@@ -54,7 +59,7 @@ class Problem(NamedTuple):
 class Index:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self.cache = Cache(root, _NAME, _SCHEMA)
+        self.cache = Cache(root, "kb", _SCHEMA)
         self._checked: set[Kind] = set()
 
     def refresh(self, kinds: Iterable[Kind], progress: Progress | None = None) -> bool:

@@ -10,12 +10,15 @@ from typing import Any
 from vouch_core import clock
 from vouch_core.errors import BadFile
 from vouch_core.kb.codec import Parsed, Reader
-from vouch_core.kb.index import Progress
+from vouch_core.kb.index import Progress, rowids_of
 from vouch_core.kb.layout import PLACES, Kind
 from vouch_core.kb.records import STORED_FIELDS, TYPES, headline_of, links_of
+from vouch_core.query.fields import keywords
 from vouch_core.query.words import indexable
 
 _CHUNK = 500
+# The proposer and the approver, among the columns that depend on the kind.
+_PEOPLE = slice(2, 4)
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -29,8 +32,7 @@ def reindex(
 ) -> None:
     _forget(db, kind, changed + removed)
     reader = Reader(root, kind)
-    # In name order, rows lie as `records_by_id` visits them.
-    changed = sorted(changed)
+    # The names come sorted, so rows lie as `records_by_id` visits them.
     for start in range(0, len(changed), _CHUNK):
         if progress:
             progress(kind, start, len(changed))
@@ -65,7 +67,8 @@ def _forget(db: sqlite3.Connection, kind: Kind, names: list[str]) -> None:
 
 
 def _insert(db: sqlite3.Connection, kind: Kind, batch: list[Parsed]) -> None:
-    first = db.execute("SELECT coalesce(max(rowid), 0) + 1 FROM records").fetchone()[0]
+    free = "SELECT coalesce(max(rowid) + 1, ?1) FROM records WHERE rowid BETWEEN ?1 AND ?2"
+    (first,) = db.execute(free, rowids_of(kind)).fetchone()
     records, documents, texts, links = [], [], [], []
     for rowid, (data, digest, forgiven) in enumerate(batch, first):
         is_proposal = kind in ("proposal", "decision")
@@ -79,7 +82,8 @@ def _insert(db: sqlite3.Connection, kind: Kind, batch: list[Parsed]) -> None:
                 data["id"],
                 title,
                 *columns,
-                "\n" + "".join(f"{tag}\n" for tag in tags),
+                keywords(tags),
+                keywords(filter(None, columns[_PEOPLE])),
                 _text(content.get("id")) if is_proposal else None,
                 digest,
                 forgiven,
@@ -88,13 +92,13 @@ def _insert(db: sqlite3.Connection, kind: Kind, batch: list[Parsed]) -> None:
         documents.append((rowid, _encode(data)))
         texts.append((rowid, *map(indexable, (title, _body(data, content), " ".join(tags)))))
         links += [(rowid, field, target) for field, target in links_of(kind, data)]
-    db.executemany(f"INSERT OR IGNORE INTO records VALUES ({', '.join('?' * 21)})", records)
+    db.executemany(f"INSERT OR IGNORE INTO records VALUES ({', '.join('?' * 22)})", records)
     db.executemany("REPLACE INTO documents VALUES (?, ?)", documents)
     db.executemany("REPLACE INTO search(rowid, title, body, tags) VALUES (?, ?, ?, ?)", texts)
     db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", links)
 
 
-def _record_columns(kind: Kind, data: dict[str, Any]) -> tuple[object, ...]:
+def _record_columns(kind: Kind, data: dict[str, Any]) -> tuple[Any, ...]:
     # An unknown key may share its name with another kind's field, and it is unchecked.
     own = STORED_FIELDS[TYPES[kind]]
     known = data if len(data) == len(own) else {name: data[name] for name in own}
@@ -117,7 +121,7 @@ def _record_columns(kind: Kind, data: dict[str, Any]) -> tuple[object, ...]:
     )
 
 
-def _proposal_columns(data: dict[str, Any]) -> tuple[object, ...]:
+def _proposal_columns(data: dict[str, Any]) -> tuple[Any, ...]:
     confidence, scope = data["payload"].get("confidence"), data["payload"].get("scope")
     scope = scope if isinstance(scope, dict) else {"visibility": scope}
     return (

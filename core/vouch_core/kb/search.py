@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from vouch_core import clock
 from vouch_core import query as language
 from vouch_core.kb.config import Viewer
+from vouch_core.kb.index import rowids_of
 from vouch_core.kb.layout import KINDS, RETIRED, Kind, Ref
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.query import Field, Query, Sql, Table
+from vouch_core.query.table import EVERYTHING
 from vouch_core.query.tree import Filter, Group, Words
 
 SEARCHED: tuple[Kind, ...] = ("claim", "page", "entity")
@@ -27,7 +29,6 @@ _STATUSES = (
 _CHAINED = (
     "records.rowid IN (SELECT record FROM links WHERE field IN ('supersedes', 'superseded_by'))"
 )
-_PEOPLE = "coalesce(proposer, '') || char(10) || coalesce(approver, '')"
 _LINE = f"kind, id, substr(title, 1, 400), type, status, updated, digest, {IS_UNSEEN}"
 ORDERS = {
     "relevance": f"{IS_RETIRED}, relevance DESC, updated DESC, id",
@@ -81,7 +82,7 @@ FIELDS = (
         help="live, retired, unseen (by any person), auto, stale, chained",
     ),
     Field("tag", "keywords", sql="records.tags", help="one of its tags"),
-    Field("by", "keywords", sql=_PEOPLE, help="who proposed or approved it"),
+    Field("by", "keywords", sql="people", help="who proposed or approved it"),
     Field("type", help="fact, decision, workflow…"),
     Field("kind", values=KINDS, help="claim, page, entity…"),
     Field("session", where=_in_session, help="the agent session that proposed it"),
@@ -164,11 +165,11 @@ def search(
     kb.refresh(*kinds, *also_reads(text))
     query = or_id(kb, query, kinds)
     columns = "records.rowid, kind, id, status, records.title, coalesce(relevance, 0)"
-    order = ORDERS["relevance"]
+    table, order = table_of(kinds), ORDERS["relevance"]
 
     def best(wanted: Query) -> list[Hit]:
         rows = kb.index.query(
-            lambda db: TABLE.select(db, wanted, columns, where=where, order=order, limit=limit)
+            lambda db: table.select(db, wanted, columns, where=where, order=order, limit=limit)
         )
         return [
             Hit(kind, found, status, _snippet(kb, wanted, rowid, kind, title), score)
@@ -180,7 +181,7 @@ def search(
     # vouch asks for any of the words, and agents send it whole questions.
     hits = best(loose) if (loose := query.loosened()) else []
     notes = ("nothing has all of those words; these have some",) if hits else ()
-    return Results(hits, kinds, query.notes + notes, did_you_mean(kb, query, where))
+    return Results(hits, kinds, query.notes + notes, did_you_mean(kb, query, kinds, where))
 
 
 def or_id(kb: KnowledgeBase, query: Query, kinds: Sequence[Kind]) -> Query:
@@ -216,10 +217,16 @@ def of_kinds(kinds: Sequence[Kind]) -> Sql:
     return Sql(f"+kind IN ({', '.join('?' * len(kinds))})", tuple(kinds))
 
 
+def table_of(kinds: Sequence[Kind]) -> Table:
+    """The rows of `kinds`, and those of any kind that lies between them."""
+    ends = [end for kind in kinds for end in rowids_of(kind)]
+    return TABLE._replace(span=(min(ends), max(ends)))
+
+
 def ranked(kb: KnowledgeBase, kind: Kind, query: Query) -> list[str]:
     """The ids of every match, best first, as of the last refresh."""
-    where, order = of_kinds([kind]), ORDERS["relevance"]
-    rows = kb.index.query(lambda db: TABLE.select(db, query, "id", where=where, order=order))
+    table, order = table_of([kind]), ORDERS["relevance"]
+    rows = kb.index.query(lambda db: table.select(db, query, "id", order=order))
     return [found for (found,) in rows]
 
 
@@ -252,11 +259,11 @@ def choices(
 ) -> list[Line]:
     """Records to choose from, as of the last refresh: matches of `text`, or else of `like`."""
     query, order = TABLE.parse(text, typing=True), ORDERS["relevance"]
-    where = language.joined("AND", [of_kinds([kind]), Sql(f"NOT {IS_RETIRED}" if live else "1")])
+    table, where = table_of([kind]), Sql(f"NOT {IS_RETIRED}" if live else "1")
 
     def best(wanted: Query) -> list[str]:
         rows = kb.index.query(
-            lambda db: TABLE.select(db, wanted, "id", where=where, order=order, limit=limit)
+            lambda db: table.select(db, wanted, "id", where=where, order=order, limit=limit)
         )
         return [found for (found,) in rows]
 
@@ -278,20 +285,23 @@ def lookup(kb: KnowledgeBase, text: str, limit: int) -> list[tuple[Kind, str, st
         return []
     columns, order = "kind, id, records.title", ORDERS["relevance"]
     return kb.index.query(
-        lambda db: TABLE.select(db, query, columns, where=where, order=order, limit=limit)
+        lambda db: table_of(kinds).select(db, query, columns, where=where, order=order, limit=limit)
     )
 
 
 def complete(kb: KnowledgeBase, kind: Kind, text: str) -> "list[language.Completion]":
     """Statuses are offered as they occur in `kind`."""
-    table = TABLE._replace(
+    table = table_of([kind])._replace(
         fields=[field._replace(values=()) if field.name == "status" else field for field in FIELDS]
     )
-    return kb.index.query(lambda db: language.complete(table, db, text, where=of_kinds([kind])))
+    return kb.index.query(lambda db: language.complete(table, db, text))
 
 
-def did_you_mean(kb: KnowledgeBase, query: Query, where: Sql) -> str | None:
-    return kb.index.query(lambda db: language.did_you_mean(TABLE, db, query, where=where))
+def did_you_mean(
+    kb: KnowledgeBase, query: Query, kinds: Sequence[Kind], where: Sql = EVERYTHING
+) -> str | None:
+    table = table_of(kinds)
+    return kb.index.query(lambda db: language.did_you_mean(table, db, query, where=where))
 
 
 def _seen_by(viewer: Viewer) -> Sql:

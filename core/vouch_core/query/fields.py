@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
@@ -32,7 +32,7 @@ class Field(NamedTuple):
     """A name that can be typed before a colon.
 
     - `keyword`: one value, matched whole and in any letter case; `*` stands for anything.
-    - `keywords`: several such values; in SQL, joined by newlines.
+    - `keywords`: several such values; in SQL, as `keywords` joins them.
     - `number`, and `date` (in SQL, seconds since the epoch): values, comparisons and ranges.
     - `text`: words within one column of the full-text table.
 
@@ -59,6 +59,11 @@ class Field(NamedTuple):
         return self.values or (list(self.where) if isinstance(self.where, Mapping) else ())
 
 
+def keywords(values: Iterable[str]) -> str:
+    """Each value between two newlines, so that one pattern finds any of them."""
+    return "\n".join(["", *values, ""])
+
+
 def condition(field: Field, value: str) -> Sql:
     """The rows whose `field` has `value`. Raises `ValueError`, saying what the field takes."""
     if field.kind in ("number", "date"):
@@ -76,10 +81,10 @@ def condition(field: Field, value: str) -> Sql:
 
 def _keyword(field: Field, value: str) -> Sql:
     column = field.column
-    if field.kind == "keywords":
-        column, value = f"char(10) || {column} || char(10)", f"*\n{value}\n*"
     if value.strip("*\n") == "":
-        return Sql(f"{field.column} != ''")
+        return Sql(f"{column} NOT IN ('', char(10))")
+    if field.kind == "keywords":
+        value = f"*\n{value}\n*"
     if value.isascii():
         pattern = re.sub(r"[\\%_]", r"\\\g<0>", value).replace("*", "%")
         return Sql(f"({column}) LIKE ? ESCAPE '\\'", (pattern,))

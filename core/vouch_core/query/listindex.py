@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from vouch_core import clock
 from vouch_core.query import suggest
-from vouch_core.query.fields import Field
+from vouch_core.query.fields import Field, keywords
 from vouch_core.query.parser import Query
 from vouch_core.query.table import Table
 from vouch_core.query.words import TOKENIZER, indexable
@@ -112,7 +112,7 @@ def _epoch(value: datetime | str | float) -> float | None:
 
 _STORED: dict[str, Callable[[Any], object]] = {
     "keyword": _keyword,
-    "keywords": lambda values: _keyword("\n".join(values)),
+    "keywords": lambda values: _keyword(keywords(values)),
     "number": float,
     "date": _epoch,
     "text": indexable,

@@ -86,7 +86,7 @@ def _values(
     starts = condition(field, start + "*")
     rows = db.execute(
         f"SELECT {field.column}, count(*) FROM {table.name} WHERE ({where.text}) AND {starts.text}"
-        " GROUP BY 1 ORDER BY 2 DESC LIMIT 2000",
+        f"{table.within(table.name)} GROUP BY 1 ORDER BY 2 DESC LIMIT 2000",
         where.params + starts.params,
     )
     counts: Counter[str] = Counter()

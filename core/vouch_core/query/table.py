@@ -17,12 +17,14 @@ class Table(NamedTuple):
     """The table `name`, and the FTS5 table `fts` that has the same rowids.
 
     `fts` uses `TOKENIZER` and is filled through `indexable`. `weights` rank its columns.
+    Only rows from the first rowid of `span` to its last are looked at.
     """
 
     name: str
     fts: str
     fields: Sequence[Field]
     weights: Sequence[float] = ()
+    span: tuple[int, int] | None = None
 
     def parse(self, text: str, *, typing: bool = False) -> Query:
         return parse(text, self.fields, typing=typing)
@@ -39,31 +41,34 @@ class Table(NamedTuple):
     ) -> list[Any]:
         """`columns` of the matching rows. They and `order` may use `relevance`: more is better."""
         source, rest = self._from_clause(query, "relevance" in columns + order)
-        condition = joined("AND", [Sql(f"({where.text})", where.params), *map(self._where, rest)])
+        given = Sql(f"({where.text}){self.within(self.name)}", where.params)
+        condition = joined("AND", [given, *map(self._where, rest)])
         statement = f"SELECT {columns} FROM {source.text} WHERE {condition.text}"
         statement += f" ORDER BY {order} LIMIT ?" if order else " LIMIT ?"
         return db.execute(statement, (*source.params, *condition.params, limit)).fetchall()
 
-    def rowids(
-        self, db: sqlite3.Connection, query: Query, first: int = 0, last: int = 2**62
-    ) -> list[int]:
-        """The matches from rowid `first` to `last`. With many, this is far faster than `select`."""
+    def rowids(self, db: sqlite3.Connection, query: Query) -> list[int]:
+        """With many matches, this is far faster than `select`."""
         if query.tree is not None and (match := _match(query.tree)):
-            statement = f"SELECT json_group_array(rowid) FROM {self.fts} WHERE {self.fts} MATCH ?"
-            statement += " AND rowid BETWEEN ? AND ?"
-            rows = db.execute(statement, (match, first, last)).fetchall()
+            rows = db.execute(self._searching("json_group_array(rowid)"), (match,)).fetchall()
         else:
-            where = Sql(f"{self.name}.rowid BETWEEN ? AND ?", (first, last))
-            rows = self.select(db, query, f"json_group_array({self.name}.rowid)", where=where)
+            rows = self.select(db, query, f"json_group_array({self.name}.rowid)")
         found: list[int] = json.loads(rows[0][0])
         return found
+
+    def within(self, table: str) -> str:
+        """What a condition on `table` ends with, to keep to the span."""
+        return " AND {}.rowid BETWEEN {:d} AND {:d}".format(table, *self.span) if self.span else ""
+
+    def _searching(self, columns: str) -> str:
+        return f"SELECT {columns} FROM {self.fts} WHERE {self.fts} MATCH ?{self.within(self.fts)}"
 
     def _from_clause(self, query: Query, ranked: bool) -> tuple[Sql, list[Node]]:
         """What to select from, and the terms that are left for the WHERE clause."""
         terms = _conjuncts(query.tree)
         weights = "".join(f", {weight}" for weight in self.weights)
         score = f"-bm25({self.fts}{weights})" if ranked else "0"
-        hits = f"SELECT rowid AS hit, {score} AS relevance FROM {self.fts} WHERE {self.fts} MATCH ?"
+        hits = self._searching(f"rowid AS hit, {score} AS relevance")
         textual = [term for term in terms if _match(term.node if isinstance(term, Not) else term)]
         if match := _match(Group("AND", tuple(textual))):
             source = f"({hits}) CROSS JOIN {self.name} ON {self.name}.rowid = hit"
@@ -82,8 +87,7 @@ class Table(NamedTuple):
             return Sql(f"{inner.text} IS NOT 1", inner.params)
         if isinstance(node, Group) and not _match(node):
             return joined(node.operator, [self._where(child) for child in node.nodes])
-        found = f"SELECT rowid FROM {self.fts} WHERE {self.fts} MATCH ?"
-        return Sql(f"({self.name}.rowid IN ({found}))", (_match(node),))
+        return Sql(f"({self.name}.rowid IN ({self._searching('rowid')}))", (_match(node),))
 
 
 def _conjuncts(tree: Node | None) -> list[Node]:

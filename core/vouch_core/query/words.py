@@ -2,8 +2,8 @@
 
 import re
 import sqlite3
+import threading
 from collections.abc import Iterable
-from contextlib import closing
 from functools import cache, lru_cache
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
@@ -82,6 +82,15 @@ def find_words(text: str) -> list[re.Match[str]]:
 
 
 _stems: dict[str, str] = {}
+_stemming = threading.Lock()
+
+
+@cache
+def _stemmer() -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:", check_same_thread=False)
+    db.execute(f"CREATE VIRTUAL TABLE t USING fts5(word, tokenize='{TOKENIZER}')")
+    db.execute("CREATE VIRTUAL TABLE terms USING fts5vocab(t, instance)")
+    return db
 
 
 def stems(words: Iterable[str]) -> list[str]:
@@ -90,12 +99,14 @@ def stems(words: Iterable[str]) -> list[str]:
     words = list(words)
     known = _stems = _stems if len(_stems) < 100_000 else {}
     if new := list({word for word in words if word not in known}):
-        with closing(sqlite3.connect(":memory:")) as db:
-            db.execute(f"CREATE VIRTUAL TABLE t USING fts5(word, tokenize='{TOKENIZER}')")
-            db.execute("CREATE VIRTUAL TABLE terms USING fts5vocab(t, instance)")
-            spelled = (_SIGN_WORDS.get(word) or indexable(word) for word in new)
-            db.executemany("INSERT INTO t(rowid, word) VALUES (?, ?)", enumerate(spelled))
-            found = dict(db.execute("SELECT doc, term FROM terms WHERE offset = 0"))
+        spelled = [_SIGN_WORDS.get(word) or indexable(word) for word in new]
+        with _stemming:
+            db = _stemmer()
+            try:
+                db.executemany("INSERT INTO t(rowid, word) VALUES (?, ?)", enumerate(spelled))
+                found = dict(db.execute("SELECT doc, term FROM terms WHERE offset = 0"))
+            finally:
+                db.rollback()
         known.update({word: found.get(number, "") for number, word in enumerate(new)})
     return [known[word] for word in words]
 

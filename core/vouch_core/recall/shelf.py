@@ -125,6 +125,7 @@ class Row(NamedTuple):
         """From a validated claim, page or entity in its stored form."""
         from vouch_core import clock
         from vouch_core.kb.records import headline_of
+        from vouch_core.query.fields import keywords
 
         claim = data if kind == "claim" else {}
         scoped = {"scope": {}} if kind == "entity" else data
@@ -135,7 +136,7 @@ class Row(NamedTuple):
             headline_of(kind, data),
             scoped.get("status"),
             bool(claim.get("superseded_by")),
-            "\n".join(["", *scoped.get("tags", ()), ""]),
+            keywords(scoped.get("tags", ())),
             claim.get("auto_approved", False),
             clock.parse(confirmed).timestamp() if confirmed else None,
             clock.parse(data["updated_at"]).timestamp(),

@@ -1,10 +1,10 @@
 """A disposable SQLite cache of parsed files, checked against the files on every use."""
 
-import marshal
 import os
 import sqlite3
 import threading
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,7 +15,14 @@ from vouch_core import userdirs
 T = TypeVar("T")
 Stamp = tuple[int, int, int, int]
 
-_SCHEMA = "CREATE TABLE folders(key TEXT PRIMARY KEY, stamps BLOB); CREATE TABLE owner(path TEXT);"
+# Raise this when any cache's schema, or what fills it, changes. Earlier caches are then deleted.
+_VERSION = 1
+_SCHEMA = f"""
+PRAGMA user_version = {_VERSION};
+CREATE TABLE owner(path TEXT);
+CREATE TABLE folders(key TEXT PRIMARY KEY, summary TEXT);
+CREATE TABLE files(key TEXT, name BLOB, mark INTEGER, PRIMARY KEY(key, name)) WITHOUT ROWID;
+"""
 # An entry that cannot be stamped still goes to the reader, which says why.
 _UNSTAMPED: Stamp = (1, 0, 0, 0)
 # No hash is ever this.
@@ -87,8 +94,7 @@ def settled(stamp: Stamp, scanned_ns: int) -> bool:
 class Cache:
     """One database per folder and purpose, in the user's cache directory.
 
-    `name` should carry a version, so that a change of `schema` starts a new file. Each thread
-    gets its own connection, and readers never wait for a writer.
+    Each thread gets its own connection, and readers never wait for a writer.
     """
 
     def __init__(self, owner: Path, name: str, schema: str) -> None:
@@ -98,7 +104,7 @@ class Cache:
         self._generation = 0
         self._inode = 0
         self._memory: tuple[str, sqlite3.Connection] | None = None
-        self.path = userdirs.cache_dir() / f"{userdirs.key_for(owner)}-{name}.db"
+        self.path = userdirs.cache_dir() / f"{userdirs.key_for(owner)}-{name}.{_VERSION}.db"
 
     @property
     def db(self) -> sqlite3.Connection:
@@ -142,30 +148,26 @@ class Cache:
             # The file was deleted or replaced, and every thread must move to the new one.
             self._inode, self._generation = 0, self._generation + 1
         names, marks = _survey(folder, suffix)
-        stored = self._stored(key)
-        if _pack(names, marks) == stored and _UNSETTLED not in marks:
+        summary, stored = _summarise(names, marks), self.summary(key)
+        if summary == stored:
             return False
         with self.writing() as db:
-            if self._stored(key) != stored:
+            if self.summary(key) != stored:
                 # Another process got here first, perhaps with a later view than ours.
-                (names, marks), stored = _survey(folder, suffix), self._stored(key)
-            known = _unpack(stored)
-            changed = [
-                name
-                for name, mark in zip(names, marks, strict=True)
-                if known.pop(name, None) != mark or mark == _UNSETTLED
-            ]
-            removed = list(known)
-            del known, stored
+                names, marks = _survey(folder, suffix)
+                summary = _summarise(names, marks)
+            changed, removed = _note_files(db, key, dict(zip(names, marks, strict=True)))
+            del names, marks
             update(db, changed, removed)
-            db.execute("REPLACE INTO folders VALUES (?, ?)", (key, _pack(names, marks)))
+            db.execute("REPLACE INTO folders VALUES (?, ?)", (key, summary))
         return bool(changed or removed)
 
     def synced_keys(self) -> set[str]:
         return {key for (key,) in self.db.execute("SELECT key FROM folders")}
 
-    def _stored(self, key: str) -> bytes | None:
-        row = self.db.execute("SELECT stamps FROM folders WHERE key = ?", (key,)).fetchone()
+    def summary(self, key: str) -> str | None:
+        """A short text that differs after any sync of `key` that found a change."""
+        row = self.db.execute("SELECT summary FROM folders WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
 
     def _open(self) -> sqlite3.Connection:
@@ -196,7 +198,9 @@ class Cache:
         try:
             scratch.touch(mode=0o600)
             db = sqlite3.connect(scratch, isolation_level=None)
-            db.executescript(f"PRAGMA synchronous=OFF; BEGIN; {self._schema}; COMMIT;")
+            db.executescript(
+                f"PRAGMA page_size=16384; PRAGMA synchronous=OFF; BEGIN; {self._schema}; COMMIT;"
+            )
             db.execute("INSERT INTO owner VALUES (?)", (os.fsencode(self._owner),))
             db.execute("PRAGMA journal_mode=WAL")
             db.close()
@@ -214,17 +218,33 @@ def _connect(address: str) -> sqlite3.Connection:
     return db
 
 
-def _pack(names: list[str], marks: list[int]) -> bytes:
-    # Version 2 has no back-references, so equal lists give equal bytes.
-    return marshal.dumps((names, marks), 2)
+def _summarise(names: list[str], marks: list[int]) -> str:
+    if _UNSETTLED in marks:
+        return os.urandom(8).hex()
+    return f"{hash(tuple(marks))} {zlib.crc32(os.fsencode('/'.join(names)))}"
 
 
-def _unpack(stamps: bytes | None) -> dict[str, int]:
-    try:
-        names, marks = marshal.loads(stamps) if stamps else ((), ())
-        return dict(zip(names, marks, strict=True))
-    except (ValueError, EOFError, TypeError) as error:
-        raise sqlite3.DatabaseError("damaged stamps") from error
+def _note_files(
+    db: sqlite3.Connection, key: str, marks: dict[str, int]
+) -> tuple[list[str], list[str]]:
+    """Store `marks`, and return the names that have changed, sorted, and those that are gone."""
+    removed = []
+    known = "SELECT CAST(name AS BLOB), mark FROM files WHERE key = ?"
+    for stored, mark in db.execute(known, (key,)):
+        if (name := stored.decode(errors="surrogateescape")) not in marks:
+            removed.append(name)
+        elif marks[name] == mark != _UNSETTLED:
+            del marks[name]
+    changed = sorted(marks)
+    db.executemany(
+        "DELETE FROM files WHERE key = ? AND name = ?",
+        ((key, name.encode(errors="surrogateescape")) for name in removed),
+    )
+    db.executemany(
+        "REPLACE INTO files VALUES (?, ?, ?)",
+        ((key, name.encode(errors="surrogateescape"), marks[name]) for name in changed),
+    )
+    return changed, removed
 
 
 def _remove(path: Path) -> None:
@@ -234,11 +254,12 @@ def _remove(path: Path) -> None:
 
 
 def _prune(folder: Path) -> None:
-    """Drop the caches of folders that no longer exist: they hold copies of deleted text."""
+    """Drop earlier versions, and the caches of folders that are gone: they hold deleted text."""
     for path in folder.glob("*.db"):
         with suppress(sqlite3.Error):
             db = sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)
             owners = db.execute("SELECT path FROM owner").fetchall()
+            (version,) = db.execute("PRAGMA user_version").fetchone()
             db.close()
-            if owners and not os.path.exists(owners[0][0]):
+            if version < _VERSION or (owners and not os.path.exists(owners[0][0])):
                 _remove(path)

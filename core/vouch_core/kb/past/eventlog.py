@@ -14,7 +14,7 @@ from vouch_core.kb.store import KnowledgeBase
 from vouch_core.query import TOKENIZER, Completion, Field, Query, Table, indexable
 from vouch_core.storage import audit
 from vouch_core.storage.cache import Cache
-from vouch_core.storage.files import inside
+from vouch_core.storage.files import MIB, inside
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ CREATE VIRTUAL TABLE words USING fts5(text, tokenize='{TOKENIZER}')
 class EventLog:
     def __init__(self, kb: KnowledgeBase) -> None:
         self._root = kb.root
-        self._cache = Cache(kb.root, "events-2", _SCHEMA)
+        self._cache = Cache(kb.root, "events", _SCHEMA)
 
     def refresh(self, progress: Callable[[int, int], object] = lambda done, total: None) -> None:
         def update(db: sqlite3.Connection, changed: list[str], removed: list[str]) -> None:
@@ -100,7 +100,7 @@ class EventLog:
         for table in ("events", "words"):
             db.execute(f"DELETE FROM {table} WHERE rowid > ?", (line,))
         for chunk in trail.chunks(self._root, offset):
-            progress(offset, (self._root / audit.LOG_NAME).stat().st_size)
+            progress(offset // MIB, (self._root / audit.LOG_NAME).stat().st_size // MIB + 1)
             _insert(db, chunk, offset, line)
             # A last line with no end may still grow, so it is read again next time.
             whole = chunk[: chunk.rfind(b"\n") + 1]

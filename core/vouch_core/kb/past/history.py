@@ -2,7 +2,9 @@
 
 import re
 import shutil
+import sqlite3
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from vouch_core import clock
@@ -15,6 +17,10 @@ from vouch_core.storage import audit
 
 _VERSIONED = ("claims", "pages", "entities", "relations")
 _COMMIT_FORMAT = ("--format=/%H%n%at%n%an%n%s", "--no-show-signature")
+_LEDGER = """
+CREATE TABLE commits(sha, at, author, subject);
+CREATE TABLE touches(path, number, PRIMARY KEY(path, number)) WITHOUT ROWID
+"""
 
 
 class Commit(NamedTuple):
@@ -30,7 +36,7 @@ class Ledger:
     def __init__(self, kb: KnowledgeBase) -> None:
         self._kb = kb
         self._head: bytes | None = None
-        self._commits: dict[bytes, list[Commit]] = {}
+        self._db: sqlite3.Connection | None = None
         self._changed: set[bytes] = set()
         self.in_repository = False
         """Also false until the first refresh."""
@@ -42,11 +48,7 @@ class Ledger:
         if (head := _git(kb, "rev-parse", "--verify", "--quiet", "HEAD")) != self._head:
             listing = ("--name-only", "--relative", "--no-renames", "-z")
             log = _git(kb, "log", *_COMMIT_FORMAT, *listing, "--", *_VERSIONED) or b""
-            touched: dict[bytes, list[Commit]] = {}
-            for commit, paths in _parsed(log):
-                for path in paths:
-                    touched.setdefault(path, []).append(commit)
-            self._commits, self._head = touched, head
+            self._db, self._head = _tabulated(log), head
         status = _git(kb, "status", "--porcelain", "-z", "-uno", "--no-renames", "--", *_VERSIONED)
         skipped = len(b"XY ") + len(prefix.removesuffix(b"\n"))
         self._changed = {entry[skipped:] for entry in (status or b"").split(b"\0")}
@@ -54,7 +56,10 @@ class Ledger:
 
     def commits(self, ref: Ref) -> list[Commit]:
         """Newest first."""
-        return self._commits.get(path_of(*ref).encode(), [])
+        sql = "SELECT commits.* FROM touches JOIN commits ON commits.rowid = number WHERE path = ?"
+        path = path_of(*ref).encode()
+        rows = self._db.execute(f"{sql} ORDER BY number", (path,)) if self._db else ()
+        return list(map(Commit._make, rows))
 
     def changed(self, ref: Ref) -> bool:
         """Whether the file is no longer as it was last committed."""
@@ -65,6 +70,18 @@ def commits(kb: KnowledgeBase, paths: Sequence[str]) -> list[Commit]:
     """The latest commits that touched any of `paths`, which are relative to the store."""
     log = _git(kb, "log", "-200", *_COMMIT_FORMAT, "-z", "--", *paths[:500])
     return [commit for commit, _ in _parsed(log or b"")]
+
+
+def _tabulated(log: bytes) -> sqlite3.Connection:
+    """In a temporary database, which leaves memory as it grows."""
+    # With no statement cache, threads share nothing but the connection.
+    db = sqlite3.connect("", check_same_thread=False, cached_statements=0)
+    db.executescript(_LEDGER)
+    with db:
+        for commit, paths in _parsed(log):
+            number = db.execute("INSERT INTO commits VALUES (?, ?, ?, ?)", commit).lastrowid
+            db.executemany("REPLACE INTO touches VALUES (?, ?)", zip(paths, repeat(number)))
+    return db
 
 
 def _parsed(log: bytes) -> Iterator[tuple[Commit, list[bytes]]]:

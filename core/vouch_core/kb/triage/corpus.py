@@ -74,7 +74,7 @@ class Text(NamedTuple):
 
 
 def open_cache(kb: KnowledgeBase) -> Cache:
-    return Cache(kb.root, "triage-1", _SCHEMA)
+    return Cache(kb.root, "triage", _SCHEMA)
 
 
 class Corpus:
@@ -157,6 +157,7 @@ class Corpus:
                     "findings",
                     "state",
                     "folders",
+                    "files",
                     "sqlite_sequence",
                 ):
                     db.execute(f"DELETE FROM {table}")
@@ -197,7 +198,7 @@ class Corpus:
         names = {ascii(name) for name in changed + removed}
         rows = db.execute("SELECT digest, number FROM texts WHERE kind = 'decision'")
         self._remove(db, [number for name, number in rows.fetchall() if name in names])
-        self._add(db, self._read_rejections(sorted(changed)))
+        self._add(db, self._read_rejections(changed))
 
     def _read_rejections(self, names: list[str]) -> Iterator[tuple[str, Text]]:
         from vouch_core.kb.codec import Reader

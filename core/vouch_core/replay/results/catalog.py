@@ -116,7 +116,7 @@ def summarise(
     read: Callable[[Path], Run] = read_run,
 ) -> list[Summary | BadFile]:
     """For each path in turn, its summary or why it has none."""
-    cache = Cache(Path("/"), "replays-1", _SCHEMA)
+    cache = Cache(Path("/"), "replays", _SCHEMA)
     return cache.heal(lambda: _summarise(paths, cache, progress, read))
 
 
