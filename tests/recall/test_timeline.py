@@ -1,5 +1,6 @@
 """What was approved and live at a moment, and nothing from later."""
 
+import gc
 import json
 import os
 import random
@@ -10,7 +11,7 @@ import pytest
 from benchmarks.stores import sentence
 from tests.kb.support import TOKEN, Store
 from tests.recall.support import day
-from vouch_core import Step, clock, propose
+from vouch_core import Step, clock, propose, userdirs
 from vouch_core.recall.session import Recall
 from vouch_core.recall.timeline import Timeline
 
@@ -62,12 +63,51 @@ def test_the_past_is_what_recall_printed_then(store):
                 target, other = rng.sample(claims, 2)
                 store.kb.apply([Step(verb, target, {"by": other})], keep_going=True)
             printed[number] = Recall.of(store.kb).digest.text
+            if number % 3 == 0:
+                Timeline(store.kb)
     names = {event["event"] for event in store.events()}
     assert names >= {f"claim.{v}" for v in ("archive", "unarchive", "delete", "supersede", "pin")}
-    timeline = Timeline(store.kb)
-    assert {n: timeline.recall(day(n + 0.5)).digest.text for n in printed} == printed
-    assert timeline.first_approval == day(0)
+    for cached in (True, False):
+        timeline = Timeline(store.kb)
+        assert {n: timeline.recall(day(n + 0.5)).digest.text for n in printed} == printed, cached
+        shutil.rmtree(userdirs.cache_dir())
     assert timeline.live_at(day(-1)) == []
+
+
+def test_the_cache_follows_the_log_the_decisions_and_the_file_times(store):
+    with on(5):
+        claim = store.claim("As approved.")
+    assert (told(store, 4), told(store, 5)) == (set(), {"As approved."})
+
+    log = store.root / "audit.log.jsonl"
+    log.write_text(log.read_text().replace("2026-01-06", "2026-01-04"))
+    assert told(store, 3) == {"As approved."}
+
+    file = store.root / "claims" / f"{claim}.yaml"
+    file.write_text(file.read_text().replace("As approved.", "By hand."))
+    for number in (20, 10):
+        os.utime(file, (0, day(number).timestamp()))
+        assert (told(store, number - 1), told(store, number)) == ({"As approved."}, {"By hand."})
+
+    (decision,) = (store.root / "decided").glob("*.yaml")
+    decision.write_text(decision.read_text().replace("As approved.", "As decided."))
+    assert told(store, 5) == {"As decided."}
+
+
+def test_a_timeline_keeps_its_answers_while_the_cache_changes_or_breaks(store):
+    with on(1):
+        claim = store.claim("Zebras graze.")
+    first = Timeline(store.kb)
+    with on(2):
+        store.kb.apply([Step("archive", claim)])
+    assert told(store, 3) == set()
+    assert [hit.id for hit in first.context(day(3), "zebras").hits] == [claim]
+
+    del first
+    gc.collect()
+    (cache,) = userdirs.cache_dir().glob("*-timeline.*.db")
+    cache.write_bytes(b"not a database" * 5000)
+    assert (told(store, 1), told(store, 3)) == ({"Zebras graze."}, set())
 
 
 def test_approval_counts_not_proposal(store):

@@ -94,6 +94,10 @@ class Index:
             if kind in wanted
         ]
 
+    def summaries(self, kinds: Iterable[Kind]) -> list[str | None]:
+        """These stay the same until a refresh finds a change in one of `kinds`."""
+        return self.query(lambda _: list(map(self.cache.summary, kinds)))
+
     def config(self) -> Config:
         """Cached like the records, because importing the YAML parser is slow for a hook."""
 

@@ -1,38 +1,36 @@
 """What was approved and live at any past moment. Read once, then asked for many moments."""
 
-import json
-import math
-import os
 import sqlite3
 import threading
 from collections.abc import Callable
-from datetime import UTC, datetime
-from functools import partial
-from itertools import pairwise
+from datetime import datetime
 from typing import TypeVar
 
 from vouch_core.kb.config import Viewer
 from vouch_core.kb.index import Progress
-from vouch_core.kb.layout import Kind, path_of
+from vouch_core.kb.layout import Kind
 from vouch_core.kb.store import KnowledgeBase
-from vouch_core.query.words import TOKENIZER, indexable
+from vouch_core.query.words import TOKENIZER
 from vouch_core.recall.context import Pack, pack
-from vouch_core.recall.history import History
-from vouch_core.recall.lives import State, states
 from vouch_core.recall.session import Recall
-from vouch_core.recall.shelf import PROSE, RECALLED, SEARCHED, Item, Row, Shelf, Tool
+from vouch_core.recall.shelf import RECALLED, SEARCHED, Item, Row, Shelf, Tool
+from vouch_core.storage import audit
+from vouch_core.storage.cache import Cache
 from vouch_core.text import plural
 
 T = TypeVar("T")
 
+# `inputs` has a row for each record: a sum of its history, and the numbers of its states.
 _SCHEMA = f"""
 CREATE TABLE records(number INTEGER PRIMARY KEY, since, until, {", ".join(Row._fields)});
 CREATE INDEX records_by_id ON records(kind, id);
 CREATE TABLE documents(rowid INTEGER PRIMARY KEY, data TEXT);
-CREATE VIRTUAL TABLE search USING fts5(title, body, tags, content='', tokenize='{TOKENIZER}');
+CREATE VIRTUAL TABLE search USING fts5(title, body, tags, tokenize='{TOKENIZER}');
+CREATE TABLE inputs(kind, id, sum, first, last, PRIMARY KEY(kind, id)) WITHOUT ROWID;
+CREATE TABLE state(files TEXT, unreadable INTEGER)
 """
 _AT = "SELECT * FROM records WHERE since <= :moment AND :moment < until"
-_DOCUMENT_FIELDS = ("evidence", "sources", "body", "description")
+_READ: tuple[Kind, ...] = (*SEARCHED, "decision")
 
 
 class Timeline:
@@ -43,29 +41,18 @@ class Timeline:
     ) -> None:
         self.config = kb.config
         self.viewer = viewer or kb.viewer()
+        self._kb, self._progress = kb, progress
+        self._cache = Cache(kb.root, "timeline", _SCHEMA)
         self._lock = threading.Lock()
-        self._db = sqlite3.connect(":memory:", check_same_thread=False)
-        self._db.executescript(_SCHEMA)
-        kb.refresh(*SEARCHED, "decision", progress=progress)
-        self.problems = kb.problems(*SEARCHED, "decision")
-        history = History(kb)
+        self._db: sqlite3.Connection | None = None
+        (unreadable,) = self._run(lambda db: db.execute("SELECT unreadable FROM state").fetchone())
+        self._progress = None
+        self.problems = kb.problems(*_READ)
         self.caveat = ""
         """What the reader must be told if the history could not all be read."""
-        if history.unreadable:
-            events = plural(history.unreadable, "audit event")
+        if unreadable:
+            events = plural(unreadable, "audit event")
             self.caveat = f"{events} could not be read; run `vouch-tui doctor`"
-        for kind in SEARCHED:
-            for record_id, now, changes in history.of(kind, progress):
-                modified = partial(_modified, kb, kind, record_id)
-                self._add(kind, list(states(kind, now, changes, modified)))
-
-    @property
-    def first_approval(self) -> datetime | None:
-        """No knowledge is older than this."""
-        [(earliest,)] = self._run(
-            lambda db: db.execute("SELECT min(since) FROM records").fetchall()
-        )
-        return None if earliest is None else datetime.fromtimestamp(earliest, UTC)
 
     def at(self, moment: datetime, viewer: Viewer | None = None) -> Shelf:
         return Shelf(self._run, viewer or self.viewer, _AT, moment=moment.timestamp())
@@ -87,28 +74,30 @@ class Timeline:
         """The best matches at `moment`. Nothing that happened later affects them or their order."""
         return pack(self.at(moment), self.config, query, limit=limit, max_chars=max_chars)
 
-    def _add(self, kind: Kind, history: list[State]) -> None:
-        for (since, data), (until, _) in pairwise([*history, State(math.inf, None)]):
-            if data and since < until:
-                row = Row.of(kind, data)
-                values = (since, until, *row)
-                sql = f"INSERT INTO records VALUES (NULL{', ?' * len(values)})"
-                number = self._db.execute(sql, values).lastrowid
-                document = json.dumps({name: data.get(name) for name in _DOCUMENT_FIELDS})
-                self._db.execute("INSERT INTO documents VALUES (?, ?)", (number, document))
-                body = str(data.get(PROSE[kind]) or "") if kind in PROSE else ""
-                self._db.execute(
-                    "INSERT INTO search(rowid, title, body, tags) VALUES (?, ?, ?, ?)",
-                    (number, *map(indexable, (row.title, body, row.tags))),
-                )
-
     def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        def attempt() -> T:
+            self._db = self._db or self._snapshot()
+            try:
+                return work(self._db)
+            except sqlite3.DatabaseError:
+                self._db = None
+                raise
+
         with self._lock:
-            return work(self._db)
+            return self._cache.heal(attempt)
 
+    def _snapshot(self) -> sqlite3.Connection:
+        """The tables as the files are now, in a transaction that no later update disturbs."""
+        self._kb.refresh(*_READ, progress=self._progress)
+        self._cache.sync("log", self._kb.root, audit.LOG_NAME, lambda *_: None)
+        files = repr([self._cache.summary("log"), *self._kb.index.summaries(_READ)])
+        db = self._cache.db
+        if not db.execute("SELECT 1 FROM state WHERE files = ?", (files,)).fetchall():
+            from vouch_core.recall import chronicle
 
-def _modified(kb: KnowledgeBase, kind: Kind, record_id: str) -> float:
-    try:
-        return os.stat(kb.root / path_of(kind, record_id)).st_mtime
-    except OSError:
-        return math.inf
+            with self._cache.writing():
+                unreadable = chronicle.update(db, self._kb, self._progress)
+                db.execute("DELETE FROM state")
+                db.execute("INSERT INTO state VALUES (?, ?)", (files, unreadable))
+        db.execute("BEGIN")
+        return db
