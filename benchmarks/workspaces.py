@@ -169,7 +169,7 @@ class App(Terminal):
         assert whole
 
         def rows() -> int:
-            return 0 if "Nothing matches" in self.text else (self.position() or whole).rows
+            return 0 if "clears the filter" in self.text else (self.position() or whole).rows
 
         self.press("/")
         self.wait(_BEFORE_TYPING)

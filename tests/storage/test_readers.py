@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 import yaml
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from vouch_core import BadFile, Step
 from vouch_core.errors import VouchWarning
 from vouch_core.staging import Stage
-from vouch_core.storage import jsonio, yamlio
+from vouch_core.storage import files, jsonio, yamlio
 from vouch_core.text import hidden_characters, one_line, visible
 
 FLOATS = st.floats(allow_nan=False, allow_infinity=False)
@@ -58,6 +59,16 @@ def test_json_nesting_limit(depth):
     assert jsonio.load("[" * jsonio.MAX_DEPTH + "]" * jsonio.MAX_DEPTH, "x")
     with pytest.raises(BadFile, match="nested"):
         jsonio.load("[" * depth + "]" * depth, "x")
+
+
+def test_a_refused_file_is_closed(tmp_path):
+    (tmp_path / "large").write_text("12")
+    os.mkfifo(tmp_path / "pipe")
+    before = len(os.listdir("/dev/fd"))
+    for path in (tmp_path, tmp_path / "large", tmp_path / "pipe") * 20:
+        with pytest.raises(BadFile, match=r"not a regular file|over the limit"):
+            files.read_bytes(path, 1)
+    assert len(os.listdir("/dev/fd")) < before + 20
 
 
 def test_hidden_characters_are_spelled_out():

@@ -11,7 +11,7 @@ from vouch_core.errors import VouchError
 from vouch_core.kb import triage
 from vouch_core.kb.triage import likeness
 from vouch_core.kb.triage.corpus import open_cache
-from vouch_core.kb.triage.ranking import Ranker, bitset, members
+from vouch_core.kb.triage.ranking import Ranker
 
 
 def test_cached_results_equal_fresh_ones_after_any_change(store):
@@ -98,9 +98,18 @@ def test_an_edit_can_be_assessed_before_it_is_written(store):
 @given(st.lists(st.sets(st.integers(0, 9), min_size=1), min_size=1, max_size=30))
 def test_bit_planes_count_as_plain_sets_do(texts):
     ranker = Ranker(
-        dict(enumerate(map(len, texts))),
+        enumerate(map(len, texts)),
         lambda key: [number for number, keys in enumerate(texts) if key in keys],
     )
-    everything, query = bitset(range(len(texts)), ranker.size), set(range(8))
+    everything, query = ranker.bitset(range(len(texts))), set(range(8))
     expected = [number for number, keys in enumerate(texts) if len(keys & query) >= 2]
-    assert list(members(ranker.sharing(query, everything))) == expected
+    assert list(ranker.members(ranker.sharing(query, everything))) == expected
+    assert list(ranker.members(ranker.without(everything, 0))) == list(range(1, len(texts)))
+
+    def score(number):
+        holders = [sum(key in keys for keys in texts) for key in texts[number] & query]
+        weights = sum(1 if count == 1 else 8 if count < 10 else 4 for count in holders)
+        return weights + (127 - len(texts[number])) // 2
+
+    nearest = ranker.closest(query, [(everything, 5)])
+    assert nearest == sorted(range(len(texts)), key=score, reverse=True)[: len(nearest)]

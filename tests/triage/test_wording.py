@@ -12,7 +12,7 @@ from vouch_core.kb import triage
 from vouch_core.kb.batch import writing
 from vouch_core.kb.records import Claim
 from vouch_core.kb.review import propose
-from vouch_core.kb.triage.ranking import Ranker, bitset
+from vouch_core.kb.triage.ranking import Ranker
 from vouch_core.kb.triage.wording.comparison import compare
 from vouch_core.kb.triage.wording.keys import keys_of
 
@@ -66,8 +66,8 @@ def test_crowded_prose():
     for number, own in enumerate(keys):
         for key in own:
             holders[key].append(number)
-    ranker = Ranker(dict(enumerate(map(len, keys))), holders.__getitem__)
-    claims = [(bitset(range(1000, 9000), ranker.size), 8)]
+    ranker = Ranker(enumerate(map(len, keys)), holders.__getitem__)
+    claims = [(ranker.bitset(range(1000, 9000)), 8)]
     matched = sum(
         any(compare(texts[number], texts[other]) for other in ranker.closest(keys[number], claims))
         for number in range(1000)

@@ -7,16 +7,18 @@ so neither a kill nor a locked database leaves the index behind for good.
 import json
 import sqlite3
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 
 from vouch_core.errors import BadFile, VouchError, VouchWarning
 from vouch_core.kb.layout import Kind, Ref
-from vouch_core.kb.records import TYPES, Record
+from vouch_core.kb.records import Record
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.storage import jsonio
 from vouch_core.storage.files import MIB, unlinked
 from vouch_core.storage.transaction import PRIVATE_FOLDER, Transaction
+
+Row = tuple[str, ...]
 
 NAME = "state.db"
 TABLES: dict[Kind, tuple[str, tuple[str, ...]]] = {
@@ -32,9 +34,20 @@ _WAIT_SECONDS = 2
 _PASSING = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "NOMEM", "PERM")
 
 
-def row_of(record: Record) -> tuple[str, ...]:
-    values = (getattr(record, column) for column in TABLES[record.KIND][1])
-    return tuple(" ".join(value) if isinstance(value, tuple) else value or "" for value in values)
+def row_of(record: Record) -> Row:
+    return _row(getattr(record, column) for column in TABLES[record.KIND][1])
+
+
+def wanted_rows(index: sqlite3.Connection, kind: Kind) -> Iterator[Row]:
+    """`row_of` each record in our own index, without the cost of building them."""
+    paths = ", ".join(f"'$.{column}'" for column in TABLES[kind][1])
+    sql = f"SELECT json_extract(data, {paths}) FROM records JOIN documents USING (rowid)"
+    found = index.execute(f"{sql} WHERE kind = ? ORDER BY id", (kind,))
+    return (_row(json.loads(values)) for (values,) in found)
+
+
+def _row(values: Iterable[Sequence[str] | None]) -> Row:
+    return tuple([value if isinstance(value, str) else " ".join(value or ()) for value in values])
 
 
 def note_changes(kb: KnowledgeBase, changed: Iterable[Ref], changes: Transaction) -> None:
@@ -82,7 +95,7 @@ def _refill(kb: KnowledgeBase) -> dict[Kind, int]:
         for kind, (table, _) in TABLES.items():
             db.execute(f"DROP TABLE {table}")
             _create(db, kind)
-        return {kind: _insert(db, kind, kb.records(TYPES[kind])) for kind in TABLES}
+        return {kind: _fill(db, kb, kind) for kind in TABLES}
 
 
 def _connect(kb: KnowledgeBase, timeout: float) -> sqlite3.Connection:
@@ -112,17 +125,21 @@ def _update(
     table = TABLES[kind][0]
     if not db.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone():
         # A fresh clone has no index, and one holding only our rows would hide all the rest.
-        _insert(db, kind, kb.records(TYPES[kind]))
+        _fill(db, kb, kind)
     elif current:
         ids = json.dumps(list(current))
         db.execute(f"DELETE FROM {table} WHERE id IN (SELECT value FROM json_each(?))", (ids,))
-        _insert(db, kind, filter(None, current.values()))
+        _insert(db, kind, map(row_of, filter(None, current.values())))
 
 
-def _insert(db: sqlite3.Connection, kind: Kind, records: Iterable[Record]) -> int:
+def _fill(db: sqlite3.Connection, kb: KnowledgeBase, kind: Kind) -> int:
+    return _insert(db, kind, kb.index.query(lambda ours: list(wanted_rows(ours, kind)), [kind]))
+
+
+def _insert(db: sqlite3.Connection, kind: Kind, rows: Iterable[Row]) -> int:
     table, columns = TABLES[kind]
     sql = f"INSERT INTO {table}({', '.join(columns)}) VALUES (?, ?, ?, ?, ?)"
-    return max(0, db.executemany(sql, map(row_of, records)).rowcount)
+    return max(0, db.executemany(sql, rows).rowcount)
 
 
 def _readable(kb: KnowledgeBase, ref: Ref) -> Record | None:

@@ -15,7 +15,7 @@ from vouch_core.recall.context import Pack, pack
 from vouch_core.recall.session import Recall
 from vouch_core.recall.shelf import RECALLED, SEARCHED, Item, Row, Shelf, Tool
 from vouch_core.storage import audit
-from vouch_core.storage.cache import Cache
+from vouch_core.storage.cache import Cache, Held
 from vouch_core.text import plural
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class Timeline:
         self._kb, self._progress = kb, progress
         self._cache = Cache(kb.root, "timeline", _SCHEMA)
         self._lock = threading.Lock()
-        self._db: sqlite3.Connection | None = None
+        self._held: Held | None = None
         (unreadable,) = self._run(lambda db: db.execute("SELECT unreadable FROM state").fetchone())
         self._progress = None
         self.problems = kb.problems(*_READ)
@@ -76,18 +76,18 @@ class Timeline:
 
     def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
         def attempt() -> T:
-            self._db = self._db or self._snapshot()
+            self._held = self._held or self._snapshot()
             try:
-                return work(self._db)
+                return work(self._held.db)
             except sqlite3.DatabaseError:
-                self._db = None
+                self._held = None
                 raise
 
         with self._lock:
             return self._cache.heal(attempt)
 
-    def _snapshot(self) -> sqlite3.Connection:
-        """The tables as the files are now, in a transaction that no later update disturbs."""
+    def _snapshot(self) -> Held:
+        """The tables as the files are now."""
         self._kb.refresh(*_READ, progress=self._progress)
         self._cache.sync("log", self._kb.root, audit.LOG_NAME, lambda *_: None)
         files = repr([self._cache.summary("log"), *self._kb.index.summaries(_READ)])
@@ -99,5 +99,4 @@ class Timeline:
                 unreadable = chronicle.update(db, self._kb, self._progress)
                 db.execute("DELETE FROM state")
                 db.execute("INSERT INTO state VALUES (?, ?)", (files, unreadable))
-        db.execute("BEGIN")
-        return db
+        return self._cache.snapshot()

@@ -23,6 +23,7 @@ CREATE TABLE owner(path TEXT);
 CREATE TABLE folders(key TEXT PRIMARY KEY, summary TEXT);
 CREATE TABLE files(key TEXT, name BLOB, mark INTEGER, PRIMARY KEY(key, name)) WITHOUT ROWID;
 """
+_READING_KIB, _WRITING_KIB = 2000, 10_000
 # An entry that cannot be stamped still goes to the reader, which says why.
 _UNSTAMPED: Stamp = (1, 0, 0, 0)
 # No hash is ever this.
@@ -91,6 +92,16 @@ def settled(stamp: Stamp, scanned_ns: int) -> bool:
     return abs(scanned_ns - stamp[0]) > tick
 
 
+class Held:
+    """A connection that is closed once this is dropped. Alone, it would wait for the collector."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db = db
+
+    def __del__(self) -> None:
+        self.db.close()
+
+
 class Cache:
     """One database per folder and purpose, in the user's cache directory.
 
@@ -109,10 +120,16 @@ class Cache:
     @property
     def db(self) -> sqlite3.Connection:
         if getattr(self._local, "generation", None) != self._generation:
-            self._local.db = self._open()
+            self._local.held = Held(self._open())
             self._local.generation = self._generation
-        connection: sqlite3.Connection = self._local.db
+        connection: sqlite3.Connection = self._local.held.db
         return connection
+
+    def snapshot(self) -> Held:
+        """A connection for any one thread at a time, that sees no change after its first read."""
+        held = Held(self._open())
+        held.db.execute("BEGIN")
+        return held
 
     def heal(self, work: Callable[[], T]) -> T:
         """Run `work`; if the database proves damaged or full, start a new one and run it again."""
@@ -133,8 +150,13 @@ class Cache:
     def writing(self) -> Iterator[sqlite3.Connection]:
         db = self.db
         db.execute("BEGIN IMMEDIATE")
-        with db:
-            yield db
+        # With less room, a large update writes the same pages of each index again and again.
+        db.execute(f"PRAGMA cache_size=-{_WRITING_KIB}")
+        try:
+            with db:
+                yield db
+        finally:
+            db.execute(f"PRAGMA cache_size=-{_READING_KIB}")
 
     def sync(
         self,

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from io import FileIO
 from pathlib import Path
 
 from vouch_core.errors import BadFile
@@ -13,13 +14,16 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
     """The bytes of a regular file of at most `limit` bytes. Raises `BadFile`."""
     try:
         # Without O_NONBLOCK, opening a named pipe would wait for ever.
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
-            status = os.fstat(file.fileno())
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
                 raise BadFile(path, "not a regular file")
             if status.st_size > limit:
                 raise BadFile(path, f"{status.st_size:,} bytes is over the limit of {limit:,}")
-            return file.readall()
+            return FileIO(descriptor, closefd=False).readall()
+        finally:
+            os.close(descriptor)
     except OSError as error:
         raise BadFile(path, error.strerror or str(error)) from error
 

@@ -185,16 +185,11 @@ def _behind(kb: KnowledgeBase, db: sqlite3.Connection, kind: Kind) -> set[Ref]:
     from vouch_core.kb import statedb
 
     table, columns = statedb.TABLES[kind]
-    fields = ", ".join(
-        f"(SELECT group_concat(value, ' ') FROM json_each(data, '$.{name}'))"
-        for name in columns[1:]
-    )
-    sql = f"SELECT id, {fields} FROM records JOIN documents USING (rowid) WHERE kind = ?"
 
     def hashed(rows: Iterable[Any]) -> Iterator[tuple[str, int]]:
         return ((row[0], hash(tuple(str(cell or "").strip() for cell in row))) for row in rows)
 
-    wanted = kb.index.query(lambda ours: dict(hashed(ours.execute(sql, (kind,)))))
+    wanted = kb.index.query(lambda ours: dict(hashed(statedb.wanted_rows(ours, kind))))
     found = hashed(db.execute(f"SELECT {', '.join(columns)} FROM {table}"))
     wrong = [record_id for record_id, row in found if wanted.pop(record_id, None) != row]
     return {Ref(kind, str(record_id)) for record_id in (*wrong, *wanted)}

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from vouch_core.errors import BadFile, VouchWarning
 from vouch_core.kb.layout import PLACES, RETIRED, Kind, Ref
 from vouch_core.kb.store import KnowledgeBase
-from vouch_core.kb.triage.ranking import Ranker, bitset, members
+from vouch_core.kb.triage.ranking import Ranker
 from vouch_core.storage.cache import Cache, scan
 from vouch_core.storage.files import MIB, read_bytes
 
@@ -105,11 +105,12 @@ class Corpus:
 
     def nearest(self, text: Text, own_number: int = 0) -> Iterator[tuple[int, Text]]:
         ranker, pools = self._ranking
-        others = pools | {"proposal": pools["proposal"] & ~(1 << own_number)}
+        others = pools | {"proposal": ranker.without(pools["proposal"], own_number)}
         wanted = [(others[name], count) for name, count in _CANDIDATES.items()]
-        for number in ranker.closest(text.keys(), wanted):
-            if other := self.text(number):
-                yield number, other
+        numbers = ranker.closest(text.keys(), wanted)
+        listed = f"SELECT * FROM texts WHERE number IN ({', '.join('?' * len(numbers))})"
+        found = {row[0]: Text._make(row[3:]) for row in self._cache.db.execute(listed, numbers)}
+        return ((number, found[number]) for number in numbers if number in found)
 
     def is_current(self) -> bool:
         """False once another process has added or removed a text."""
@@ -121,15 +122,16 @@ class Corpus:
 
     @cached_property
     def _ranking(self) -> tuple[Ranker, dict[str, int]]:
-        lengths = {}
-        pools: dict[str, list[int]] = {name: [] for name in _CANDIDATES}
-        for number, length, kind in self._cache.db.execute(
-            "SELECT number, length, kind FROM texts"
-        ):
-            lengths[number] = length
-            pools.get(kind, pools["live"]).append(number)
-        ranker = Ranker(lengths, self._holders)
-        return ranker, {name: bitset(numbers, ranker.size) for name, numbers in pools.items()}
+        pools = {name: array("I") for name in _CANDIDATES}
+
+        def lengths() -> Iterator[tuple[int, int]]:
+            listing = "SELECT number, length, kind FROM texts"
+            for number, length, kind in self._cache.db.execute(listing):
+                pools.get(kind, pools["live"]).append(number)
+                yield number, length
+
+        ranker = Ranker(lengths(), self._holders)
+        return ranker, {name: ranker.bitset(numbers) for name, numbers in pools.items()}
 
     def _holders(self, key: int) -> Iterable[int]:
         row = self._cache.db.execute("SELECT numbers FROM holders WHERE key = ?", (key,)).fetchone()
@@ -261,11 +263,12 @@ class Corpus:
     def _reopen_near(self, db: sqlite3.Connection, added: list[set[int]]) -> None:
         """Drop the cached results that one of the new texts could change."""
         lengths = dict(db.execute("SELECT number, 0 FROM likeness"))
-        ranker = Ranker(lengths, self._holders)
-        assessed = untouched = bitset(lengths, ranker.size)
+        ranker = Ranker(lengths.items(), self._holders)
+        assessed = untouched = ranker.bitset(lengths)
         for keys in added:
             untouched ^= ranker.sharing(keys, untouched)
-        db.executemany("DELETE FROM likeness WHERE number = ?", zip(members(assessed ^ untouched)))
+        near = ranker.members(assessed ^ untouched)
+        db.executemany("DELETE FROM likeness WHERE number = ?", zip(near))
 
 
 def _with_body(headline: str, body: object) -> str:

@@ -82,7 +82,7 @@ def normalise(text: str) -> str:
     return text
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=4096)
 def parse(text: str) -> Statement:
     text = normalise(text)
     if "'" in text or "annot" in text:
