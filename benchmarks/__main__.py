@@ -17,6 +17,7 @@ from benchmarks import (
     replays,
     server,
     stores,
+    tour,
     workspaces,
     writing,
 )
@@ -30,6 +31,7 @@ from benchmarks.timing import PEER
 _ON_A_STORE = {
     "reading": reading.measure,
     "workspaces": workspaces.measure_store,
+    "tour": tour.measure,
     "library": library.measure,
     "mcp": server.measure,
     "writing": writing.measure,

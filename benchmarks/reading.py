@@ -41,6 +41,7 @@ def _cases(sample: Sample) -> Iterator[Case]:
 
     def uncached(call: Call) -> Call:
         forget_caches()
+        sample.read_every_file()
         return call
 
     def after_an_edit(call: Call) -> Call:
@@ -85,6 +86,8 @@ def _cases(sample: Sample) -> Iterator[Case]:
     yield Case("`context-hook`", hook, ALWAYS, target=aim(sample, 2.5))
     then = Call(["recall", "--at", "HEAD"], recall.proof)
     yield Case("`recall --at`", then)
+    yield Case("`recall --at`, one file changed", lambda: after_an_edit(then))
+    yield Case("`recall --at`, no cache yet", lambda: uncached(then), cold=True)
     yield Case("`audit`", Call(["audit"], sample.proposal), UNLESS_HUGE)
     yield Case("`show`", Call(["show", sample.proposal], "payload:"), ALWAYS)
     yield Case("`diff`", Call(["diff", claim, sample.other_claim], "evidence"), ALWAYS)

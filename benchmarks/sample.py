@@ -1,7 +1,9 @@
 """Records of a generated store for the timed work to read, and new ones for it to change."""
 
 import itertools
+import os
 import random
+from pathlib import Path
 
 from benchmarks.stores import sentence
 from vouch_core import Claim, KnowledgeBase, Step
@@ -24,6 +26,12 @@ class Sample:
         self.source = next(cited for c in known for cited in c.evidence if len(cited) == 64)
         self.page = min((kb.root / "pages").glob("session*.md")).stem
         self.proposal = max((kb.root / "proposed").glob("*.yaml")).stem
+
+    def read_every_file(self) -> None:
+        """The system drops a large store's files from memory sooner than a small one's."""
+        for folder, _, names in os.walk(self.kb.root):
+            for name in names:
+                Path(folder, name).read_bytes()
 
     def word(self) -> str:
         """One that nothing in the store holds yet."""

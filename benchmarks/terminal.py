@@ -23,7 +23,9 @@ _PATIENCE = 300
 _MOVE = re.compile(r"\x1b\[(\d+);(\d+)H")
 _UNPRINTED = re.compile(r"\x1b\][^\a\x1b]*(?:\a|\x1b\\|$)|\x1b(?:\[[ -?]*(?:[@-~]|$)|$)|[\r\n]")
 _END_OF_FRAME = 0.0005
-_QUIET_SECONDS, _QUIET_SHARE = 0.25, 0.02
+_QUIET_SECONDS, _QUIET_SHARE = 0.25, 0.05
+# Often enough to catch a short-lived child, such as git.
+_LOOKS = 5
 
 
 class Terminal:
@@ -80,10 +82,11 @@ class Terminal:
 
     def settle(self) -> None:
         """Wait for its background work to end."""
-        deadline = time.perf_counter() + _PATIENCE
+        deadline, quiet = time.perf_counter() + _PATIENCE, 0
         while time.perf_counter() < deadline:
-            busy = self.cpu_share(_QUIET_SECONDS) > _QUIET_SHARE
-            if not self.note_memory() and not busy:
+            busy = self.cpu_share(_QUIET_SECONDS / _LOOKS) > _QUIET_SHARE
+            quiet = 0 if self.note_memory() or busy else quiet + 1
+            if quiet == _LOOKS:
                 return
         raise NotDone(f"it never came to rest; the screen was:\n{self.text}")
 

@@ -53,7 +53,7 @@ class Workspace(NamedTuple):
     title: str
     """Of the list."""
     filters: Sequence[str]
-    """Each must keep some rows, and not all."""
+    """None may keep all the rows."""
     keys: str = ""
     paths: Sequence[Path] = ()
 
@@ -106,9 +106,13 @@ def _measure(workspace: Workspace, plan: Plan, column: Column) -> None:
         with closing(App(workspace)) as app:
             _warm(app, plan, column)
         column.report.commands_timed.add("open")
-        # The app survives a bug in a view, and leaves this.
-        if (bug := userdirs.state_dir() / "last-bug.txt").exists():
-            raise NotDone(bug.replace(bug.with_suffix(".seen")).read_text())
+        check_for_bugs()
+
+
+def check_for_bugs() -> None:
+    """The app survives a bug in a view, and leaves a note."""
+    if (bug := userdirs.state_dir() / "last-bug.txt").exists():
+        raise NotDone(bug.replace(bug.with_suffix(".seen")).read_text())
 
 
 class App(Terminal):
@@ -223,6 +227,12 @@ def _starts(workspace: Workspace, plan: Plan, column: Column) -> None:
 def _warm(app: App, plan: Plan, column: Column) -> None:
     app.enter()
     app.listed()
+    browse(app, plan, column)
+    share = app.cpu_share(plan.idle_seconds)
+    column._replace(claims=None).add("CPU when idle", Figure(share, f"{share:.1%}"), _IDLE)
+
+
+def browse(app: App, plan: Plan, column: Column) -> None:
     app.settle()
     painted, shown = zip(*app.moves(plan.moves), strict=True)
     column.add("Cursor move, p95", timed(_p95(painted)), within(0.016))
@@ -231,8 +241,6 @@ def _warm(app: App, plan: Plan, column: Column) -> None:
     column.add("Filter, the median", timed(statistics.median(filters)), within(0.1))
     column.add("Filter, the slowest", timed(max(filters)), within(0.1))
     column.add("Peak memory", _megabytes(app.peak_bytes), _MEMORY)
-    share = app.cpu_share(plan.idle_seconds)
-    column._replace(claims=None).add("CPU when idle", Figure(share, f"{share:.1%}"), _IDLE)
 
 
 def _p95(times: Sequence[float]) -> float:

@@ -97,6 +97,8 @@ def ids(text, **options):
         ("at:2d..1w", "old"),
         ("title:keyboards", "cpp"),
         ("is:scored -is:tagged", "cpp"),
+        ("is:scored -running -parser", "old"),
+        ("-(merges -test) -keyboard", "old cjk"),
         ("over:sixsix", "merge cpp"),
         ("C++", "cpp"),
         ("foo(", "cpp"),
@@ -194,6 +196,7 @@ def test_no_input_fails_and_a_query_and_its_negation_share_out_the_rows(pieces, 
     text = "".join(pieces)
     query = INDEX.parse(text, typing=typing)
     found = INDEX.filter(query, ranked=True)
+    assert INDEX.filter(query) == [row for row in ROWS if row in found]
     INDEX.complete(text)
     INDEX.did_you_mean(query)
     snippet(query, text)

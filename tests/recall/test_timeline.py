@@ -12,6 +12,7 @@ from benchmarks.stores import sentence
 from tests.kb.support import TOKEN, Store
 from tests.recall.support import day
 from vouch_core import Step, clock, propose, userdirs
+from vouch_core.recall import history
 from vouch_core.recall.session import Recall
 from vouch_core.recall.timeline import Timeline
 
@@ -43,7 +44,8 @@ def approved_by_vouch(store, vouch, text):
     return vouch("approve", proposal, VOUCH_USER="blake-example").stdout.strip().rpartition("/")[2]
 
 
-def test_the_past_is_what_recall_printed_then(store):
+def test_the_past_is_what_recall_printed_then(store, monkeypatch):
+    monkeypatch.setattr(history, "_CHUNK", 4)
     rng = random.Random(8)
     store.configure("recall", max_chars=1500)
     claims, printed = [], {}
@@ -108,6 +110,17 @@ def test_a_timeline_keeps_its_answers_while_the_cache_changes_or_breaks(store):
     (cache,) = userdirs.cache_dir().glob("*-timeline.*.db")
     cache.write_bytes(b"not a database" * 5000)
     assert (told(store, 1), told(store, 3)) == ({"Zebras graze."}, set())
+
+
+@pytest.mark.parametrize("id", ["\ud800", "a\0b", "", "../x"])
+def test_an_event_with_an_impossible_id_hides_nothing(store, id):
+    with on(1):
+        store.claim("Fine.")
+    event = {"event": "claim.archive", "created_at": clock.stamp(day(2)), "object_ids": [id]}
+    for _ in range(2):
+        with (store.root / "audit.log.jsonl").open("a") as log:
+            print(json.dumps(event), file=log)
+        assert told(store, 3) == {"Fine."}
 
 
 def test_approval_counts_not_proposal(store):

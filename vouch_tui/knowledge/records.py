@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from vouch_core import clock
-from vouch_core import query as language
 from vouch_core.errors import BadFile
 from vouch_core.kb import search
 from vouch_core.kb.layout import Kind, Ref
@@ -15,7 +14,7 @@ from vouch_tui.knowledge.base import Archiving, Comparing, KnowledgeView, Lifecy
 from vouch_tui.knowledge.chain import ChainView
 from vouch_tui.knowledge.detail import RecordDetail, title_of
 from vouch_tui.shell import draw
-from vouch_tui.shell.api import Detail, Listing, Progress, Workspace, action
+from vouch_tui.shell.api import Detail, Listing, Workspace, action
 
 # These rows are fetched in one query by the worker, not one by one as they are drawn.
 _FIRST_SCREEN = 80
@@ -53,11 +52,7 @@ class Records(KnowledgeView[str]):
 
     def loaded(self) -> None:
         if self.library.due():
-            self.ui.job("Reading history", self._read_around, lambda _: self.repaint())
-
-    def _read_around(self, progress: Progress) -> None:
-        self.library.read_around(progress)
-        language.preload()
+            self.ui.job("Reading history", self.library.read_around, lambda _: self.repaint())
 
     def ref(self, row: str) -> Ref:
         return Ref(self.kind, row)

@@ -34,6 +34,7 @@ class EachPrompt(RecordsView[Hit]):
         if query:
             empty = "No approved knowledge shares a word with this prompt."
         else:
+            scene.shelf.total  # noqa: B018  Counted now, so that the first word need not wait.
             empty = f"Press {self.ui.key('filter')} and type a prompt to see what is added to it."
         return Listing([EXACT_TEXT, *hits] if hits else [], scene.problems, empty)
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from textual.containers import Horizontal
 
+from vouch_core import query
 from vouch_tui.shell import draw
-from vouch_tui.shell.tasks import Latest
+from vouch_tui.shell.tasks import Latest, in_thread
 from vouch_tui.shell.view import View
 from vouch_tui.widgets.base import Lines, app_of
 from vouch_tui.widgets.dialog import hints
@@ -40,6 +41,7 @@ class FilterBar(Horizontal):
         self._label.update()
         self.display = True
         self.screen.set_focus(self._input)
+        app_of(self).tasks.start(partial(in_thread, query.preload))
         self._suggest(view)
 
     def close(self) -> None:

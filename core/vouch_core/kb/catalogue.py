@@ -1,9 +1,10 @@
 """The records of one kind as a list that a filter narrows at every key press."""
 
 from itertools import compress
+from sys import intern
 
 from vouch_core.kb import search
-from vouch_core.kb.index import rowids_of
+from vouch_core.kb.index import span_of
 from vouch_core.kb.layout import Kind
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.query import Query
@@ -20,8 +21,9 @@ class Catalogue:
         sorting = search.ORDERS[order].replace("relevance DESC, ", "")
         self._table = search.table_of([kind])
         sql = f"SELECT rowid, id FROM records WHERE rowid BETWEEN ? AND ? ORDER BY {sorting}"
-        rows = kb.select(sql, rowids_of(kind), kinds=())
-        self.ids: list[str] = [found for _, found in rows]
+        rows = kb.select(sql, span_of([kind]), kinds=())
+        # Other lists of the whole store hold the same ids.
+        self.ids: list[str] = [intern(found) for _, found in rows]
         self._rowids = [rowid for rowid, _ in rows]
 
     def select(self, query: Query) -> list[str]:

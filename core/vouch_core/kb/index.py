@@ -27,6 +27,7 @@ CREATE TABLE records(
 );
 CREATE UNIQUE INDEX records_by_id ON records(kind, id);
 CREATE INDEX records_by_subject ON records(subject) WHERE subject IS NOT NULL;
+CREATE INDEX records_by_session ON records(session COLLATE NOCASE) WHERE session IS NOT NULL;
 CREATE TABLE documents(rowid INTEGER PRIMARY KEY, data TEXT);
 CREATE TABLE links(record INTEGER, field TEXT, target TEXT, PRIMARY KEY(record, field, target))
     WITHOUT ROWID;
@@ -39,10 +40,10 @@ CREATE VIRTUAL TABLE search USING fts5(
 """
 
 
-def rowids_of(kind: Kind) -> tuple[int, int]:
-    """The first and last. With a range for each kind, a scan or search of one skips the rest."""
-    first = KINDS.index(kind) << 32
-    return first + 1, first + (1 << 32) - 1
+def span_of(kinds: Iterable[Kind]) -> tuple[int, int]:
+    """The first and last rowid. Each kind has a range, so a scan or search can skip the rest."""
+    places = [KINDS.index(kind) for kind in kinds]
+    return (min(places) << 32) + 1, (max(places) + 1 << 32) - 1
 
 
 class Problem(NamedTuple):

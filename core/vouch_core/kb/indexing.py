@@ -10,7 +10,7 @@ from typing import Any
 from vouch_core import clock
 from vouch_core.errors import BadFile
 from vouch_core.kb.codec import Parsed, Reader
-from vouch_core.kb.index import Progress, rowids_of
+from vouch_core.kb.index import Progress, span_of
 from vouch_core.kb.layout import PLACES, Kind
 from vouch_core.kb.records import STORED_FIELDS, TYPES, headline_of, links_of
 from vouch_core.query.fields import keywords
@@ -68,7 +68,7 @@ def _forget(db: sqlite3.Connection, kind: Kind, names: list[str]) -> None:
 
 def _insert(db: sqlite3.Connection, kind: Kind, batch: list[Parsed]) -> None:
     free = "SELECT coalesce(max(rowid) + 1, ?1) FROM records WHERE rowid BETWEEN ?1 AND ?2"
-    (first,) = db.execute(free, rowids_of(kind)).fetchone()
+    (first,) = db.execute(free, span_of([kind])).fetchone()
     records, documents, texts, links = [], [], [], []
     for rowid, (data, digest, forgiven) in enumerate(batch, first):
         is_proposal = kind in ("proposal", "decision")

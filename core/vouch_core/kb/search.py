@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from vouch_core import clock
 from vouch_core import query as language
 from vouch_core.kb.config import Viewer
-from vouch_core.kb.index import rowids_of
+from vouch_core.kb.index import span_of
 from vouch_core.kb.layout import KINDS, RETIRED, Kind, Ref
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.query import Field, Query, Sql, Table
@@ -68,9 +68,10 @@ def _citing(cited: str, rest: str = "\U0010ffff") -> Sql:
 def _in_session(session: str) -> Sql:
     """A record belongs to the session of the proposal that made it."""
     own = language.condition(Field("session"), session + "*")
-    made = f"SELECT type, subject FROM records WHERE status = 'approved' AND {own.text}"
+    filed = f"FROM records WHERE session IS NOT NULL AND {own.text}"
+    made = f"SELECT type, subject {filed} AND status = 'approved'"
     written = f"SELECT rowid FROM records WHERE (kind, id) IN ({made})"
-    return Sql(f"({own.text} OR records.rowid IN ({written}))", own.params * 2)
+    return Sql(f"records.rowid IN (SELECT rowid {filed} UNION ALL {written})", own.params * 2)
 
 
 FIELDS = (
@@ -219,8 +220,7 @@ def of_kinds(kinds: Sequence[Kind]) -> Sql:
 
 def table_of(kinds: Sequence[Kind]) -> Table:
     """The rows of `kinds`, and those of any kind that lies between them."""
-    ends = [end for kind in kinds for end in rowids_of(kind)]
-    return TABLE._replace(span=(min(ends), max(ends)))
+    return TABLE._replace(span=span_of(kinds))
 
 
 def ranked(kb: KnowledgeBase, kind: Kind, query: Query) -> list[str]:

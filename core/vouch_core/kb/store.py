@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound="Record")
 
 _SHORTEST_ABBREVIATION = 3
+# Documents that are parsed together share their keys.
+_PARSED_AT_ONCE = 100
 _LEFTOVERS = ("journal", "unindexed", "unscrubbed")
 
 
@@ -125,13 +127,13 @@ class KnowledgeBase:
         """Every readable record of one type, by id."""
         from vouch_core.kb.records import from_dict
 
-        for data, digest in self.select(
-            "SELECT data, digest FROM records JOIN documents USING (rowid)"
-            " WHERE kind = ? ORDER BY id",
-            (shape.KIND,),
-            kinds=[shape.KIND],
-        ):
-            yield from_dict(shape, json.loads(data), digest)
+        sql = "SELECT data, digest FROM records JOIN documents USING (rowid)"
+        rows = self.select(f"{sql} WHERE kind = ? ORDER BY id", (shape.KIND,), kinds=[shape.KIND])
+        rows.reverse()
+        while some := [rows.pop() for _ in range(min(len(rows), _PARSED_AT_ONCE))]:
+            documents = json.loads(f"[{','.join(data for data, _ in some)}]")
+            for data, (_, digest) in zip(documents, some, strict=True):
+                yield from_dict(shape, data, digest)
 
     def pending(self) -> list[Proposal]:
         from vouch_core.kb.records import Proposal

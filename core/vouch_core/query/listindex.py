@@ -54,10 +54,14 @@ class ListIndex(Generic[Row]):
         query = self.parse(query) if isinstance(query, str) else query
         if query.tree is None:
             return list(self.rows)
-        order = "relevance DESC, list.rowid" if ranked else "list.rowid"
         with self._lock:
-            found = self._table.select(self._built(), query, "list.rowid", order=order)
-        return [self.rows[at] for (at,) in found]
+            db = self._built()
+            if ranked:
+                order = "relevance DESC, list.rowid"
+                found = [at for (at,) in self._table.select(db, query, "list.rowid", order=order)]
+            else:
+                found = sorted(self._table.rowids(db, query))
+        return [self.rows[at] for at in found]
 
     def complete(self, text: str) -> list[suggest.Completion]:
         with self._lock:

@@ -13,6 +13,7 @@ from vouch_core.query.words import find_words, stems
 
 _EXAMPLES = {"date": ("today", "yesterday", "<7d", ">30d")}
 _CLOSE_ENOUGH = 0.72
+_MOST_VALUES = 2000
 
 
 class Completion(NamedTuple):
@@ -84,15 +85,14 @@ def _values(
     if field.choices or field.where or field.kind not in ("keyword", "keywords"):
         return field.choices or _EXAMPLES.get(field.kind, ())
     starts = condition(field, start + "*")
-    rows = db.execute(
-        f"SELECT {field.column}, count(*) FROM {table.name} WHERE ({where.text}) AND {starts.text}"
-        f"{table.within(table.name)} GROUP BY 1 ORDER BY 2 DESC LIMIT 2000",
+    # Counting here is faster than GROUP BY, which sorts every row.
+    [(stored,)] = db.execute(
+        f"SELECT group_concat({field.column}, char(10)) FROM {table.name}"
+        f" WHERE ({where.text}) AND {starts.text}{table.within(table.name)}",
         where.params + starts.params,
     )
-    counts: Counter[str] = Counter()
-    for stored, count in rows:
-        counts.update(dict.fromkeys(filter(None, str(stored).split("\n")), count))
-    return sorted(counts, key=lambda value: (-counts[value], value))
+    counts = Counter(filter(None, (stored or "").split("\n"))).most_common(_MOST_VALUES)
+    return [value for value, _ in sorted(counts, key=lambda pair: (-pair[1], pair[0]))]
 
 
 def _closest(word: str, candidates: Sequence[str]) -> str | None:

@@ -40,25 +40,42 @@ class Table(NamedTuple):
         limit: int = -1,
     ) -> list[Any]:
         """`columns` of the matching rows. They and `order` may use `relevance`: more is better."""
-        source, rest = self._from_clause(query, "relevance" in columns + order)
-        given = Sql(f"({where.text}){self.within(self.name)}", where.params)
-        condition = joined("AND", [given, *map(self._where, rest)])
-        statement = f"SELECT {columns} FROM {source.text} WHERE {condition.text}"
-        statement += f" ORDER BY {order} LIMIT ?" if order else " LIMIT ?"
-        return db.execute(statement, (*source.params, *condition.params, limit)).fetchall()
+        rows = self._rows(query, columns, where, "relevance" in columns + order)
+        statement = f"{rows.text} ORDER BY {order} LIMIT ?" if order else f"{rows.text} LIMIT ?"
+        return db.execute(statement, (*rows.params, limit)).fetchall()
 
     def rowids(self, db: sqlite3.Connection, query: Query) -> list[int]:
         """With many matches, this is far faster than `select`."""
+        terms = _conjuncts(query.tree)
+        unwanted = [term for term in terms if isinstance(term, Not) and _match(term.node)]
         if query.tree is not None and (match := _match(query.tree)):
-            rows = db.execute(self._searching("json_group_array(rowid)"), (match,)).fetchall()
+            rows = Sql(self._searching("rowid"), (match,))
+        elif unwanted and not any(map(_match, terms)):
+            # Two sorted lists are merged, where NOT IN would first index every match.
+            rest = Group("AND", tuple(term for term in terms if term not in unwanted))
+            kept = self._rows(query._replace(tree=rest), f"{self.name}.rowid AS rowid")
+            match = " OR ".join(_match(term.node) for term in unwanted)
+            rows = Sql(
+                f"{kept.text} EXCEPT {self._searching('rowid')} ORDER BY 1", (*kept.params, match)
+            )
         else:
-            rows = self.select(db, query, f"json_group_array({self.name}.rowid)")
-        found: list[int] = json.loads(rows[0][0])
+            rows = self._rows(query, f"{self.name}.rowid AS rowid")
+        statement = f"SELECT json_group_array(rowid) FROM ({rows.text})"
+        found: list[int] = json.loads(db.execute(statement, rows.params).fetchone()[0])
         return found
 
     def within(self, table: str) -> str:
         """What a condition on `table` ends with, to keep to the span."""
         return " AND {}.rowid BETWEEN {:d} AND {:d}".format(table, *self.span) if self.span else ""
+
+    def _rows(
+        self, query: Query, columns: str, where: Sql = EVERYTHING, ranked: bool = False
+    ) -> Sql:
+        source, rest = self._from_clause(query, ranked)
+        given = Sql(f"({where.text}){self.within(self.name)}", where.params)
+        condition = joined("AND", [given, *map(self._where, rest)])
+        statement = f"SELECT {columns} FROM {source.text} WHERE {condition.text}"
+        return Sql(statement, (*source.params, *condition.params))
 
     def _searching(self, columns: str) -> str:
         return f"SELECT {columns} FROM {self.fts} WHERE {self.fts} MATCH ?{self.within(self.fts)}"

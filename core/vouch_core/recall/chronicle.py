@@ -10,44 +10,40 @@ from vouch_core.kb.index import Progress
 from vouch_core.kb.layout import Kind, path_of
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.query.words import indexable
-from vouch_core.recall.history import History, Life
+from vouch_core.recall.history import History, Life, Stretch
 from vouch_core.recall.lives import State, states
 from vouch_core.recall.shelf import PROSE, SEARCHED, Row
 
-_CHUNK = 1000
 _DOCUMENT_FIELDS = ("evidence", "sources", "body", "description")
 
 
 def update(db: sqlite3.Connection, kb: KnowledgeBase, progress: Progress | None) -> int:
     """Returns how many events could not be read. The index must have been refreshed."""
-    history = History(kb)
+    history = History(kb, db)
     for kind in SEARCHED:
-        wanted, gone = history.fingerprints(kind), []
-        for record_id, known in db.execute("SELECT id, sum FROM inputs WHERE kind = ?", (kind,)):
-            if known and wanted.get(record_id) == known:
-                del wanted[record_id]
-            else:
-                gone.append(record_id)
-        _forget(db, kind, gone)
-        ids = sorted(wanted)
-        for start in range(0, len(ids), _CHUNK):
-            if progress:
-                progress(kind, start, len(ids))
-            rows = _Rows(db, kb, kind)
-            for life in history.lives(kind, ids[start : start + _CHUNK]):
-                rows.add(life)
-            rows.save()
+        for stretch in history.stretches(kind, progress):
+            if outdated := _sort_out(db, stretch):
+                rows = _Rows(db, kb, kind)
+                for life in history.lives(stretch, outdated):
+                    rows.add(life)
+                rows.save()
+    history.close()
     return history.unreadable
 
 
-def _forget(db: sqlite3.Connection, kind: Kind, ids: list[str]) -> None:
-    named = "kind = ? AND id IN (SELECT value FROM json_each(?))"
-    values = (kind, json.dumps(ids))
-    owned = f"SELECT first, last FROM inputs WHERE {named}"
-    spans = db.execute(owned, values).fetchall()
-    for table in ("records", "documents", "search"):
-        db.executemany(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", spans)
-    db.execute(f"DELETE FROM inputs WHERE {named}", values)
+def _sort_out(db: sqlite3.Connection, stretch: Stretch) -> list[str]:
+    """Forget what no longer holds, and return the ids that are to be worked out."""
+    wanted = dict(stretch.fingerprints)
+    for id, known, first, last in db.execute(
+        "SELECT id, sum, first, last FROM inputs WHERE kind = ? AND id > ? AND id <= ?", stretch[:3]
+    ).fetchall():
+        if known and wanted.get(id) == known:
+            del wanted[id]
+            continue
+        db.execute("DELETE FROM inputs WHERE kind = ? AND id = ?", (stretch.kind, id))
+        for table in ("records", "documents", "search"):
+            db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", (first, last))
+    return list(wanted)
 
 
 class _Rows:

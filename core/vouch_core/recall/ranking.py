@@ -12,9 +12,10 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from vouch_core.kb.index import span_of
 from vouch_core.kb.layout import Kind, Ref
 from vouch_core.query.words import find_words, indexable, stems
-from vouch_core.recall.shelf import PIN_TAG, SEARCHABLE, TIER, Shelf
+from vouch_core.recall.shelf import PIN_TAG, SEARCHABLE, SEARCHED, TIER, Shelf
 
 MAX_TERMS = 128
 MAX_PROMPT_CHARACTERS = 20_000
@@ -31,6 +32,7 @@ _STOP_WORDS = frozenset(
 _MATCHES = (
     "SELECT number, 1 / (0.9 + min(length(shelf.title), 1000) / 1000.0) FROM search"
     f" CROSS JOIN shelf ON number = search.rowid WHERE search MATCH :match AND {SEARCHABLE}"
+    f" AND search.rowid <= {span_of(SEARCHED)[1]}"
 )
 _BODY_WEIGHT = 0.4
 _TIER_WEIGHTS = (1.1, 1.0, 0.9)

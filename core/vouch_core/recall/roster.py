@@ -4,10 +4,12 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
+from sys import intern
 from typing import Any, NamedTuple
 
 from vouch_core import query as language
 from vouch_core.kb import search
+from vouch_core.kb.index import span_of
 from vouch_core.kb.layout import Kind, Ref
 from vouch_core.query import Field, Sql, Table
 from vouch_core.recall.session import PENDING, Recall
@@ -20,7 +22,8 @@ REASONS = (
     *("archived", "superseded", "redacted", "unreadable"),
 )
 _SHARED_FIELDS = ("tag", "updated", "scope", "title", "id")
-_LISTED = Sql(f"+kind IN {(*RECALLED, 'proposal')}")
+_KINDS: tuple[Kind, ...] = (*RECALLED, "proposal")
+_LISTED = search.of_kinds(_KINDS)
 
 
 class Entry(NamedTuple):
@@ -61,9 +64,10 @@ class Roster:
                     "is",
                     where={"pinned": f"kind != 'proposal' AND {TIER} = 0", "auto": f"{TIER} = 2"},
                 ),
-                Field("kind", values=(*RECALLED, "proposal")),
+                Field("kind", values=_KINDS),
                 *(field for field in search.FIELDS if field.name in _SHARED_FIELDS),
             ],
+            span=span_of(_KINDS),
         )
 
     @property
@@ -95,7 +99,7 @@ class Roster:
     def _entries(self, kind: Kind, included: Iterable[Ref], rows: Iterable[Any]) -> list[Entry]:
         ids, cut = {ref.id for ref in included if ref.kind == kind}, self.recall.cut_reason
         return [
-            Entry(kind, id, reason or (INCLUDED if id in ids else cut), number)
+            Entry(kind, intern(id), reason or (INCLUDED if id in ids else cut), number)
             for id, reason, number in rows
         ]
 

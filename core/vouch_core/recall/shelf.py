@@ -148,7 +148,7 @@ class Shelf:
     """Queries over a table `shelf`, which has a `number` and the columns of `Row`.
 
     It is a selection from `records`. That, `search` (full text) and `documents` (JSON) all have
-    `number` as their rowid.
+    `number` as their rowid, which lies in the index's span for the searched kinds or proposals.
     """
 
     def __init__(self, run: Run, viewer: Viewer, source: str = _NOW, **values: Any) -> None:

@@ -74,7 +74,7 @@ def _unaccounted(kb: KnowledgeBase, log: LogReport) -> Iterator[Finding]:
         " FROM records AS p WHERE kind = 'decision'"
     )
     deleted: set[str] | None = None
-    unlogged = log.filed - log.decisions.keys()
+    unlogged = log.undecided
     rows = kb.index.query(
         lambda db: [row for row in db.execute(sql) if row[3] or row[0] in unlogged]
     )

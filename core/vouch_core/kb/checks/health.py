@@ -73,14 +73,12 @@ def doctor(
     kb: KnowledgeBase, stale_days: float = search.STALE_DAYS, progress: Progress | None = None
 ) -> list[Finding]:
     """`lint`, and the sources, decisions, audit log, config and vouch's index. Writes nothing."""
-    from vouch_core.kb.checks import decisioncheck, logcheck, sourcecheck
+    from vouch_core.kb.checks import sourcecheck
 
     kb.refresh(progress=progress)
-    # Each of these two holds much in memory, so the first ends before the second starts.
-    of_index = list(_of_state_db(kb))
-    log, config = logcheck.verify(kb), list(_of_config(kb))
-    checks: list[Iterable[Finding]] = [_of_records(kb, KINDS, stale_days), config, of_index]
-    checks += [log.findings, decisioncheck.check(kb, log)]
+    # Each check holds much in memory, so it ends before the next starts.
+    of_index, of_log, config = list(_of_state_db(kb)), _of_log(kb), list(_of_config(kb))
+    checks: list[Iterable[Finding]] = [_of_records(kb, KINDS, stale_days), config, of_index, of_log]
     if all(finding.code != "invalid_config" for finding in config):
         checks.append(sourcecheck.check(kb))
     return _ranked(finding for check in checks for finding in check)
@@ -148,6 +146,13 @@ def _of_references(kb: KnowledgeBase, rule: _Reference) -> Iterator[Finding]:
     for found, target in kb.select(sql, (rule.kind,), kinds=()):
         says = f"{rule.kind} {found} {rule.says} {target}"
         yield Finding(rule.severity, rule.code, says, Ref(rule.kind, found))
+
+
+def _of_log(kb: KnowledgeBase) -> list[Finding]:
+    from vouch_core.kb.checks import decisioncheck, logcheck
+
+    log = logcheck.verify(kb)
+    return [*log.findings, *decisioncheck.check(kb, log)]
 
 
 def _of_config(kb: KnowledgeBase) -> Iterator[Finding]:

@@ -31,8 +31,8 @@ class LogReport(NamedTuple):
     events: int
     decisions: dict[str, list[tuple[int, str]]]
     """For each proposal, the line and outcome of every event that decides it."""
-    filed: set[str]
-    """The proposals whose filing is logged."""
+    undecided: set[str]
+    """The proposals whose filing is logged, and no decision."""
 
 
 class _Line(NamedTuple):
@@ -44,8 +44,9 @@ class _Line(NamedTuple):
 
 
 def verify(kb: KnowledgeBase) -> LogReport:
-    report = LogReport([], 0, defaultdict(list), set())
-    known = {audit.GENESIS: 0}
+    report = LogReport([], 0, {}, set())
+    # The line of each hash, under Python's own hash of that, which takes a third of the memory.
+    known = {hash(audit.GENESIS): 0}
     unhashed: list[int] = []
     events, merged, last = 0, False, audit.GENESIS
     for number, raw in _numbered(kb):
@@ -57,20 +58,21 @@ def verify(kb: KnowledgeBase) -> LogReport:
             unhashed.append(number)
         elif line.stated != line.actual:
             report.findings.append(_broken(number, "was edited: it no longer has its hash"))
-        elif line.stated in known:
-            says = f"line {number} of the audit log repeats line {known[line.stated]}"
+        elif hash(line.stated) in known:
+            says = f"line {number} of the audit log repeats line {known[hash(line.stated)]}"
             report.findings.append(Finding("warning", "audit_repeated", says, line=number))
             continue
-        elif line.previous not in known and not _just_reported(report, number):
+        elif hash(line.previous) not in known and not _just_reported(report, number):
             says = "follows an event that is not before it: that one was removed, moved or replaced"
             report.findings.append(_broken(number, says))
         merged = merged or line.previous not in (last, None)
         last = line.stated or last
-        known.update(dict.fromkeys(filter(None, (line.stated, line.actual)), number))
+        known.update({hash(one): number for one in (line.stated, line.actual) if one})
         if outcome := trail.decision_in(line.name):
-            report.decisions[line.subject].append((number, outcome))
-        elif line.name.endswith(".create"):
-            report.filed.add(line.subject)
+            report.decisions.setdefault(line.subject, []).append((number, outcome))
+            report.undecided.discard(line.subject)
+        elif line.name.endswith(".create") and line.subject not in report.decisions:
+            report.undecided.add(line.subject)
     if unhashed:
         says = f"{plural(len(unhashed), 'event')} with no hash, as an older vouch wrote them,"
         says += f" cannot be verified (from line {unhashed[0]})"
@@ -150,12 +152,12 @@ def _is_cut_short(raw: bytes) -> bool:
     return False
 
 
-def _lost(kb: KnowledgeBase, known: dict[str, int], merged: bool) -> Iterator[Finding]:
+def _lost(kb: KnowledgeBase, known: dict[int, int], merged: bool) -> Iterator[Finding]:
     gone: dict[int, list[str]] = defaultdict(list)
     for number, raw in history.lines_gone_from_log(kb, merged=merged):
         line = _read(raw.strip())
-        if line and line.stated and line.stated == line.actual and line.stated not in known:
-            known[line.stated] = number
+        if line and line.stated and line.stated == line.actual and hash(line.stated) not in known:
+            known[hash(line.stated)] = number
             gone[number].append(line.name)
     for number, names in gone.items():
         lost = f"{plural(len(names), 'committed event')}, starting with {names[0]}"

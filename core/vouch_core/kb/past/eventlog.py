@@ -4,7 +4,8 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Callable, Collection
+from array import array
+from collections.abc import Callable, Collection, Sequence
 from typing import TypeVar
 
 from vouch_core import clock
@@ -49,9 +50,9 @@ class EventLog:
 
         self._cache.heal(lambda: self._cache.sync("log", self._root, audit.LOG_NAME, update))
 
-    def select(self, query: Query) -> list[int]:
+    def select(self, query: Query) -> Sequence[int]:
         """The lines that match, newest first."""
-        return sorted(self._query(lambda db: TABLE.rowids(db, query)), reverse=True)
+        return array("I", sorted(self._query(lambda db: TABLE.rowids(db, query)), reverse=True))
 
     def complete(self, text: str) -> list[Completion]:
         return self._query(lambda db: language.complete(TABLE, db, text))
