@@ -1,6 +1,5 @@
 """The core's commands, plus those that open the app. Textual is imported only to open it."""
 
-import gc
 import os
 import sys
 from typing import TYPE_CHECKING
@@ -108,19 +107,12 @@ def require_terminal() -> None:
 def open_app(session: "Session") -> None:
     """Run the app until the user quits."""
     require_terminal()
-    # Textual reads this as it is imported. At its usual 60, a key can wait a frame to be painted.
-    os.environ.setdefault("TEXTUAL_FPS", "120")
-    # A worker that holds the interpreter for the usual 5 ms at a time makes keys feel slow.
-    sys.setswitchinterval(0.0005)
-    # By default, the collector scans a large list again and again while it is being built.
-    gc.set_threshold(100_000, 20, 50)
-    gc.disable()
-    from vouch_tui.app import VouchApp
-    from vouch_tui.shell import faults, themes
+    from vouch_tui.shell import tuning
 
-    # What was imported stays to the end, so no collection need ever look at it.
-    gc.freeze()
-    gc.enable()
+    with tuning.importing_the_app():
+        from vouch_tui.app import VouchApp
+        from vouch_tui.shell import faults, themes
+
     app = VouchApp(session, default_theme=themes.suited_to_terminal())
     with faults.survived():
         app.run()

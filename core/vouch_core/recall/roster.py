@@ -76,6 +76,10 @@ class Roster:
 
     def matching(self, text: str) -> tuple[list[Entry], str]:
         """The entries that match a query as it is being typed, and a note for the person."""
+        # A reason alone, as the saved filters ask, needs no pass over the table.
+        wanted = _reasons_named(text.removeprefix("reason:")) if text.startswith("reason:") else ()
+        if grouped := [entry for reason in wanted for entry in self._groups.get(reason, ())]:
+            return grouped, ""
         table, run = self._table, self.recall.shelf.run
         query = table.parse(text, typing=True)
         found = set(run(lambda db: table.rowids(db, query)))
@@ -104,7 +108,7 @@ class Roster:
         ]
 
     def _with_reason(self, name: str) -> Sql:
-        wanted = set(REASONS[1:]) if name == "any" else {name}
+        wanted = _reasons_named(name)
         # Nearly all of a large store is left out for the budget, so name the others instead.
         negated = 2 * sum(self.counts[reason] for reason in wanted) > len(self.entries)
         numbers = [
@@ -117,3 +121,7 @@ class Roster:
         return Sql(
             f"records.rowid {among} (SELECT value FROM json_each(?))", (json.dumps(numbers),)
         )
+
+
+def _reasons_named(name: str) -> Sequence[str]:
+    return REASONS[1:] if name == "any" else (name,)

@@ -25,7 +25,7 @@ _SCHEMA = f"""
 CREATE TABLE records(number INTEGER PRIMARY KEY, since, until, {", ".join(Row._fields)});
 CREATE INDEX records_by_id ON records(kind, id);
 CREATE TABLE documents(rowid INTEGER PRIMARY KEY, data TEXT);
-CREATE VIRTUAL TABLE search USING fts5(title, body, tags, tokenize='{TOKENIZER}');
+CREATE VIRTUAL TABLE search USING fts5(title, body, tags, tokenize='{TOKENIZER}', prefix='1');
 CREATE TABLE inputs(kind, id, sum, first, last, PRIMARY KEY(kind, id)) WITHOUT ROWID;
 CREATE TABLE state(files TEXT, unreadable INTEGER)
 """
