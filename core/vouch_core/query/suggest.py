@@ -13,7 +13,9 @@ from vouch_core.query.words import find_words, stems
 
 _EXAMPLES = {"date": ("today", "yesterday", "<7d", ">30d")}
 _CLOSE_ENOUGH = 0.72
-_MOST_VALUES = 2000
+_MOST_CELLS = 2000
+# No value holds a newline.
+_BETWEEN_ROWS = "\n\n\n"
 
 
 class Completion(NamedTuple):
@@ -87,12 +89,14 @@ def _values(
     starts = condition(field, start + "*")
     # Counting here is faster than GROUP BY, which sorts every row.
     [(stored,)] = db.execute(
-        f"SELECT group_concat({field.column}, char(10)) FROM {table.name}"
+        f"SELECT group_concat({field.column}, ?) FROM {table.name}"
         f" WHERE ({where.text}) AND {starts.text}{table.within(table.name)}",
-        where.params + starts.params,
+        (_BETWEEN_ROWS, *where.params, *starts.params),
     )
-    counts = Counter(filter(None, (stored or "").split("\n"))).most_common(_MOST_VALUES)
-    return [value for value, _ in sorted(counts, key=lambda pair: (-pair[1], pair[0]))]
+    counts: Counter[str] = Counter()
+    for cell, count in Counter((stored or "").split(_BETWEEN_ROWS)).most_common(_MOST_CELLS):
+        counts.update(dict.fromkeys(filter(None, cell.split("\n")), count))
+    return sorted(counts, key=lambda value: (-counts[value], value))
 
 
 def _closest(word: str, candidates: Sequence[str]) -> str | None:
