@@ -52,7 +52,7 @@ _SECTIONS = (*_ON_A_STORE, "replays", "bounties", "assist")
 def main(sections: tuple[str, ...], claims: tuple[int, ...], no_peer: bool, quick: bool) -> None:
     """Time vouch-tui on generated data, and print Markdown tables. Linux only.
 
-    With no section named, all are run, which takes about half an hour. The exit status is 1 if
+    With no section named, all are run, which takes about 40 minutes. The exit status is 1 if
     anything failed to do its work; a missed target is only reported.
 
     Example: make bench BENCH="reading mcp --claims 10000"
@@ -108,8 +108,9 @@ def _measure(sections: tuple[str, ...], folder: Path, plan: Plan, report: Report
 
 def _method(plan: Plan) -> str:
     return (
-        f"A time is the median of up to {plan.runs} runs, or one run if that takes seconds. Every"
-        " run is checked to have done its work. A dash marks what was not run."
+        f"A time is the median of up to {plan.runs} runs. What takes seconds is run three times"
+        " by us and once by vouch. Every run is checked to have done its work. A dash marks what"
+        " was not run."
     )
 
 

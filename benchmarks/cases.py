@@ -42,8 +42,9 @@ def measure(
         return cost
 
     def typical(program: Path, case: Case) -> Cost:
-        warm_up = program == OURS and not case.cold
-        return median(lambda: once(program, case), plan.runs, warm_up=warm_up)
+        if program == PEER:
+            return median(lambda: once(program, case), plan.runs, least=1)
+        return median(lambda: once(program, case), plan.runs, warm_up=not case.cold)
 
     for case in cases:
         with cpu.attempt(case.label, case.target):

@@ -89,7 +89,7 @@ def measure(sample: Sample, plan: Plan, report: Report) -> None:
                 asked = servers if sample.claims <= tool.peer_up_to else servers[:1]
                 # vouch fills a cache on the first call, which is not what a call usually costs.
                 calls = [partial(server.call, tool) for server in asked]
-                costs = [median(call, plan.runs, warm_up=True).cpu for call in calls]
+                costs = [median(call, plan.runs, warm_up=True, least=1).cpu for call in calls]
                 column.add(f"`{tool.name}`", timed(*costs))
 
 

@@ -89,12 +89,14 @@ def during(pid: int, work: Callable[[], T]) -> tuple[Cost, T]:
     return Cost(cpu_of(pid) - cpu, time.perf_counter() - wall), result
 
 
-def median(once: Callable[[], Cost], runs: int, *, warm_up: bool = False) -> Cost:
-    """The median of `runs` runs, or of fewer if they take long."""
+def median(once: Callable[[], Cost], runs: int, *, warm_up: bool = False, least: int = 3) -> Cost:
+    """The median of `runs` runs, or of as few as `least` if they take long."""
     if warm_up and runs > 1:
         once()
     costs = [once()]
-    while len(costs) < runs and sum(cost.wall for cost in costs) < _SECONDS_PER_MEDIAN:
+    while len(costs) < runs and (
+        len(costs) < least or sum(cost.wall for cost in costs) < _SECONDS_PER_MEDIAN
+    ):
         costs.append(once())
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 

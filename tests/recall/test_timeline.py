@@ -112,6 +112,20 @@ def test_a_timeline_keeps_its_answers_while_the_cache_changes_or_breaks(store):
     assert (told(store, 1), told(store, 3)) == ({"Zebras graze."}, set())
 
 
+def test_a_cache_that_is_deleted_while_it_is_filled_is_filled_again(store):
+    with on(1):
+        store.claim("Fine.")
+    store.kb.refresh()
+    deleted = []
+
+    def delete_once(*_):
+        if not deleted and (files := list(userdirs.cache_dir().glob("*-timeline.*"))):
+            deleted.extend(map(os.unlink, files))
+
+    timeline = Timeline(store.kb, progress=lambda kind, *_: kind == "entity" and delete_once())
+    assert deleted and "Fine." in {item.text for item in timeline.live_at(day(2))}
+
+
 @pytest.mark.parametrize("id", ["\ud800", "a\0b", "", "../x"])
 def test_an_event_with_an_impossible_id_hides_nothing(store, id):
     with on(1):

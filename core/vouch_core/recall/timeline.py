@@ -99,4 +99,7 @@ class Timeline:
                 unreadable = chronicle.update(db, self._kb, self._progress)
                 db.execute("DELETE FROM state")
                 db.execute("INSERT INTO state VALUES (?, ?)", (files, unreadable))
-        return self._cache.snapshot()
+        held = self._cache.snapshot()
+        if not held.db.execute("SELECT 1 FROM state").fetchall():
+            raise sqlite3.DatabaseError("the cache was deleted as it was filled")
+        return held

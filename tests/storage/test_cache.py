@@ -1,0 +1,56 @@
+import os
+import random
+import sqlite3
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from vouch_core.storage import cache as caching
+from vouch_core.storage.cache import Cache
+
+NAMES = ["a.txt", "b.txt", "é.txt", "1.txt", "with space.txt"]
+NAMES += [os.fsdecode(b"\xff.txt")] * (sys.platform == "linux")
+
+
+@pytest.mark.parametrize("tick", [0, caching._FINE_TICK_NS])
+def test_a_copy_kept_by_sync_always_equals_the_folder(tmp_path, monkeypatch, tick):
+    """With no tick every stamp is trusted, so each write here also changes the file's size."""
+    monkeypatch.setattr(caching, "_FINE_TICK_NS", tick)
+    rng, cache, copy = random.Random(0), Cache(tmp_path, "test", ""), {}
+
+    def update(db, changed, removed):
+        for name in removed:
+            del copy[name]
+        copy.update({name: (tmp_path / name).read_text() for name in changed})
+
+    for step in range(200):
+        one, other = (tmp_path / name for name in rng.sample(NAMES, 2))
+        if not one.exists() or rng.random() < 0.3:
+            one.write_text("x" * step)
+        else:
+            other.unlink(missing_ok=True)
+            rng.choice([os.rename, os.link, lambda one, _: one.unlink()])(one, other)
+        if rng.random() < 0.6:
+            cache.sync("files", tmp_path, ".txt", update)
+            assert copy == {path.name: path.read_text() for path in tmp_path.iterdir()}
+
+
+def test_an_earlier_version_is_deleted_and_a_later_one_is_kept(tmp_path):
+    cache = Cache(tmp_path, "test", "")
+    cache.path.parent.mkdir(parents=True)
+    for name, version in (("earlier", 0), ("later", caching._VERSION + 1)):
+        with closing(sqlite3.connect(cache.path.with_name(f"{name}.db"))) as db, db:
+            db.execute(f"PRAGMA user_version = {version}")
+            db.execute("CREATE TABLE owner AS SELECT ? AS path", (str(tmp_path),))
+    cache.synced_keys()
+    assert {path.name for path in cache.path.parent.glob("*.db")} == {"later.db", cache.path.name}
+
+
+def test_a_threads_connection_closes_with_it(tmp_path):
+    cache = Cache(tmp_path, "test", "")
+    with ThreadPoolExecutor(1) as pool:
+        db = pool.submit(lambda: cache.db).result()
+    with pytest.raises(sqlite3.ProgrammingError, match="closed"):
+        db.execute("SELECT 1")
