@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 import threading
 from datetime import UTC, datetime
 
@@ -52,6 +53,16 @@ async def test_the_scorecard_shows_receipts_gaps_and_blanket_plans(demo):
         assert "Generalization gap" in app.text and "site skipped: no usable tasks" in app.text
         await app.press("j", "j")
         assert "Blanket plans on 20 of 20 tasks" in app.text
+
+
+async def test_a_filter_checks_no_file_and_a_reload_under_it_does(demo, tmp_path):
+    shutil.copy(demo / "replays/built-in.json", tmp_path / "zebra-one.json")
+    async with running(tmp_path, tab="replays") as app:
+        shutil.copy(demo / "replays/built-in.json", tmp_path / "zebra-two.json")
+        await app.press("/", *"zebra", "enter")
+        assert len(app.view.rows) == 1
+        await app.press("ctrl+r")
+        assert len(app.view.rows) == 2
 
 
 async def test_a_task_sets_the_plan_beside_what_happened(demo):

@@ -67,8 +67,9 @@ class Cases(View[Row]):
 
     def load(self, query: str) -> Listing[Row]:
         cases = self.desk.cases
-        progress = partial(self.ui.report, "Checking cases")
-        self.session.shared(Checker).refresh_showing(cases, progress)
+        if not self.only_refiltered:
+            progress = partial(self.ui.report, "Checking cases")
+            self.session.shared(Checker).refresh_showing(cases, progress)
         rows = cases.index.rows(query, self.sort, now(), typing=True)
         hint = f"No cases yet. Press {self.ui.key('import')} to import evidence, terms or a job."
         advice = cases.index.advice(query, now(), found=bool(rows))

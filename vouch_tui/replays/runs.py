@@ -7,7 +7,7 @@ from typing import Any
 from rich.text import Text
 
 from vouch_core import clock
-from vouch_core.errors import Refused
+from vouch_core.errors import BadFile, Refused
 from vouch_core.query import Field, ListIndex
 from vouch_core.replay.results import report
 from vouch_core.replay.results.catalog import Summary
@@ -56,13 +56,16 @@ class RunList(View[Summary]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.shelf = self.session.shared(Shelf)
+        self._read: tuple[list[Summary], list[BadFile]] = [], []
         self._index: ListIndex[Summary] = ListIndex((), _words, _FIELDS)
 
     def arrange(self, runs: list[Summary]) -> list[Summary]:
         raise NotImplementedError
 
     def load(self, query: str) -> Listing[Summary]:
-        runs, problems = self.shelf.summaries(partial(self.ui.report, "Reading results"))
+        if not self.only_refiltered:
+            self._read = self.shelf.summaries(partial(self.ui.report, "Reading results"))
+        runs, problems = self._read
         if runs != self._index.rows:
             self._index = ListIndex(runs, _words, _FIELDS)
         weights = self.shelf.weights

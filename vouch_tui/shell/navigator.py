@@ -42,6 +42,8 @@ class _Loading:
     shown: int = 0
     origin: Spot | None = None
     """Where the link was that opened this view."""
+    last_read: tuple[int, str] | None = None
+    """The session's count of changes and the filter, if the last load succeeded."""
 
 
 class Navigator:
@@ -157,7 +159,8 @@ class Navigator:
         if awaited or asked != state.asked or view.place.wanted is not None:
             state.awaited = state.requested
         state.runner.request(
-            partial(_listing, view, view.query), partial(self._loaded, view, asked, state.requested)
+            partial(_listing, view, view.query, state),
+            partial(self._loaded, view, asked, state.requested),
         )
 
     def changed(self, *, by_user: bool = True) -> None:
@@ -245,10 +248,13 @@ class Navigator:
         self._redraw()
 
 
-def _listing(view: View[Any], query: str) -> Listing[Any]:
+def _listing(view: View[Any], query: str, state: _Loading) -> Listing[Any]:
+    changes, last, state.last_read = view.session.changes, state.last_read, None
+    view.only_refiltered = last is not None and last[0] == changes and last[1] != query
     try:
         if view.workspace.desk is None:
             view.workspace.desk = view.workspace.open_desk()
-        return view.load(query)
+        listing, state.last_read = view.load(query), (changes, query)
+        return listing
     except Exception as error:
         return _Failure((), empty=draw.notice("warn", describe(error)))

@@ -53,6 +53,8 @@ class View(Generic[R]):
         self.query = self.initial_query
         self.sort = self.sorts[0] if self.sorts else ""
         self.place: Place[R] = Place(self.key)
+        self.only_refiltered = False
+        """In `load`: just the filter differs from the last load, so no file need be checked."""
 
     # What a view provides
 
