@@ -1,6 +1,7 @@
 import os
 import random
 import sqlite3
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -54,3 +55,27 @@ def test_a_threads_connection_closes_with_it(tmp_path):
         db = pool.submit(lambda: cache.db).result()
     with pytest.raises(sqlite3.ProgrammingError, match="closed"):
         db.execute("SELECT 1")
+
+
+WAITS_IN_A_THREAD = """
+import pathlib, sys, threading
+from vouch_core.storage.cache import Cache
+
+cache, begun = Cache(pathlib.Path(sys.argv[1]), "test", ""), threading.Event()
+
+def write():
+    cache.db.set_trace_callback(lambda _: begun.set())
+    with cache.writing():
+        pass
+
+writer = threading.Thread(target=write, daemon=True)
+writer.start()
+begun.wait()
+writer.join(0.2)
+"""
+
+
+def test_a_process_can_exit_while_its_thread_waits_for_the_lock(tmp_path):
+    with Cache(tmp_path, "test", "").writing():
+        done = subprocess.run([sys.executable, "-c", WAITS_IN_A_THREAD, tmp_path], timeout=120)
+    assert done.returncode == 0

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 import threading
 import time
 import zlib
@@ -98,8 +99,10 @@ class Held:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
 
-    def __del__(self) -> None:
-        self.db.close()
+    def __del__(self, exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        # An abandoned thread may be waiting for the write lock, and closing would wait with it.
+        if not exiting():
+            self.db.close()
 
 
 class Cache:
