@@ -126,6 +126,18 @@ def test_a_cache_that_is_deleted_while_it_is_filled_is_filled_again(store):
     assert deleted and "Fine." in {item.text for item in timeline.live_at(day(2))}
 
 
+def test_a_credential_that_only_the_log_holds_is_not_copied_to_the_cache(store):
+    snapshot = {"id": "gone", "text": f"Deploy with {TOKEN}.", "evidence": [store.source]}
+    snapshot |= dict.fromkeys(("created_at", "updated_at"), clock.stamp(day(1)))
+    event = {"event": "claim.delete", "created_at": clock.stamp(day(3)), "object_ids": ["gone"]}
+    with (store.root / "audit.log.jsonl").open("a") as log:
+        for _ in range(500):  # Enough to fill pages, which SQLite frees without wiping.
+            print(json.dumps(event | {"data": {"snapshot": snapshot}}), file=log)
+    (text,) = told(store, 2)
+    assert text.startswith("Deploy with") and TOKEN not in text
+    assert all(TOKEN.encode() not in path.read_bytes() for path in userdirs.cache_dir().iterdir())
+
+
 @pytest.mark.parametrize("id", ["\ud800", "a\0b", "", "../x"])
 def test_an_event_with_an_impossible_id_hides_nothing(store, id):
     with on(1):

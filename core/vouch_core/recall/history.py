@@ -20,7 +20,7 @@ from vouch_core.storage import audit
 from vouch_core.storage.files import inside
 
 _Entry = tuple[str, str, str, str | None]
-"""A time; a verb; an approved proposal's id, or else the event's data; its decision's digest."""
+"""A time; a verb; an approved proposal's id, or else a hash of the data; its decision's digest."""
 
 _CHUNK = 1000
 # A time that a file lacks is taken from the file system, so the digest alone is not enough.
@@ -61,6 +61,8 @@ class History:
         self.unreadable = 0
         self._renamed: dict[Ref, Ref] = {}
         self._logged: set[int] = set()
+        # A deleted record may hold a credential, so events' data never goes to disk.
+        self._data: dict[str, object] = {}
         self._count = 0
         db.execute(
             "CREATE TABLE entries(kind, id, place, stamp, verb, detail, digest,"
@@ -102,7 +104,8 @@ class History:
         for id in ids:
             # The index may have moved on, and a fingerprint must be of what was really read.
             entries = [(*entry[:3], digests.get(entry[2])) for entry in stretch.entries[id]]
-            changes = sorted((_change(e, decisions) for e in entries), key=lambda c: c.moment)
+            changes = [_change(entry, decisions, self._data) for entry in entries]
+            changes.sort(key=lambda change: change.moment)
             yield Life(id, documents.get(id), changes, _fingerprint(versions.get(id), entries))
 
     def _select(self, sql: str, *values: str) -> list[Any]:
@@ -173,18 +176,20 @@ class History:
         for record_id, done in zip(ids, verbs, strict=False):
             ref = Ref(kind, record_id)
             detail = data["snapshot"] if verb == "delete" else data if verb == "unarchive" else None
-            self._add(self._renamed.get(ref, ref), (stamp, done, json.dumps(detail), None))
+            name = hashlib.sha256(json.dumps(detail).encode()).hexdigest()
+            self._data[name] = detail
+            self._add(self._renamed.get(ref, ref), (stamp, done, name, None))
 
 
 def _fingerprint(version: str | None, entries: list[_Entry]) -> bytes:
     return hashlib.blake2b(ascii((version, entries)).encode(), digest_size=12).digest()
 
 
-def _change(entry: _Entry, decisions: Mapping[str, Data]) -> Change:
+def _change(entry: _Entry, decisions: Mapping[str, Data], data: Mapping[str, object]) -> Change:
     stamp, verb, detail, _ = entry
     moment = clock.parse(stamp).timestamp()
     if verb != "approve":
-        content = json.loads(detail)
+        content = data[detail]
         return Change(moment, stamp, verb, content if isinstance(content, dict) else None)
     if decision := decisions.get(detail):
         by_proposer = decision["decided_by"] == decision["proposed_by"]
