@@ -27,7 +27,7 @@ class Completion(NamedTuple):
 
 
 def complete(
-    table: Table, db: sqlite3.Connection, text: str, *, where: Sql = EVERYTHING, limit: int = 12
+    table: Table, db: sqlite3.Connection, text: str, *, limit: int = 12
 ) -> list[Completion]:
     """Ways to finish the last term of `text`: a field's name or, after the colon, its value."""
     term = re.split(r"[\s(]", text)[-1].removeprefix("-")
@@ -44,7 +44,7 @@ def complete(
     start = typed.lstrip('"').lower()
     return [
         Completion(before + _spelled(value), f"{field.name}:{_spelled(value)}", field.help)
-        for value in _values(table, db, field, where, start)
+        for value in _values(table, db, field, EVERYTHING, start)
         if value.lower().startswith(start) and value.lower() != start
     ][:limit]
 

@@ -65,7 +65,7 @@ def _exact_time(kb: KnowledgeBase, commit: Moment) -> datetime:
 
 
 def _git(kb: KnowledgeBase, *arguments: str, keep: int | None = None) -> list[bytes]:
-    """The lines of output that are not blank, or only the last `keep`. None if git refuses."""
+    """The lines of output that are not blank, or only the last `keep`. Empty if git refuses."""
     # A partial clone would otherwise fetch a missing object over the network.
     environment = os.environ | {"GIT_NO_LAZY_FETCH": "1"}
     try:

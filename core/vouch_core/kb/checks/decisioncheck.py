@@ -74,13 +74,12 @@ def _unaccounted(kb: KnowledgeBase, log: LogReport) -> Iterator[Finding]:
         " FROM records AS p WHERE kind = 'decision'"
     )
     deleted: set[str] | None = None
-    unlogged = log.undecided
     rows = kb.index.query(
-        lambda db: [row for row in db.execute(sql) if row[3] or row[0] in unlogged]
+        lambda db: [row for row in db.execute(sql) if row[3] or row[0] in log.undecided]
     )
     for found, kind, subject, gone in rows:
         ref = Ref("decision", found)
-        if found in unlogged:
+        if found in log.undecided:
             says = f"proposal {found} is decided, but the audit log has no event for that"
             yield Finding("error", "decision_not_logged", says, ref)
         if gone and subject and not kb.exists(kind, subject):

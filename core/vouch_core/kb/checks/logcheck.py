@@ -45,7 +45,7 @@ class _Line(NamedTuple):
 
 def verify(kb: KnowledgeBase) -> LogReport:
     report = LogReport([], 0, {}, set())
-    # The line of each hash, under Python's own hash of that, which takes a third of the memory.
+    # The line of each hash, under Python's own hash of that, which takes far less memory.
     known = {hash(audit.GENESIS): 0}
     unhashed: list[int] = []
     events, merged, last = 0, False, audit.GENESIS

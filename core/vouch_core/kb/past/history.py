@@ -73,7 +73,7 @@ def commits(kb: KnowledgeBase, paths: Sequence[str]) -> list[Commit]:
 
 
 def _tabulated(log: bytes) -> sqlite3.Connection:
-    """With paths as their hashes, this takes a tenth of the memory that a dict of lists would."""
+    """With paths as their hashes, this takes far less memory than a dict of lists."""
     # With no statement cache, threads share nothing but the connection.
     db = sqlite3.connect(":memory:", check_same_thread=False, cached_statements=0)
     db.executescript(_LEDGER)

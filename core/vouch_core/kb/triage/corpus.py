@@ -100,21 +100,23 @@ class Corpus:
             )
 
     def text(self, number: int) -> Text | None:
-        row = self._cache.db.execute("SELECT * FROM texts WHERE number = ?", (number,)).fetchone()
-        return Text(*row[3:]) if row else None
+        return self._texts([number]).get(number)
 
     def nearest(self, text: Text, own_number: int = 0) -> Iterator[tuple[int, Text]]:
         ranker, pools = self._ranking
         others = pools | {"proposal": ranker.without(pools["proposal"], own_number)}
         wanted = [(others[name], count) for name, count in _CANDIDATES.items()]
         numbers = ranker.closest(text.keys(), wanted)
-        listed = f"SELECT * FROM texts WHERE number IN ({', '.join('?' * len(numbers))})"
-        found = {row[0]: Text._make(row[3:]) for row in self._cache.db.execute(listed, numbers)}
+        found = self._texts(numbers)
         return ((number, found[number]) for number in numbers if number in found)
 
     def is_current(self) -> bool:
         """False once another process has added or removed a text."""
         return self._latest() == self._generation
+
+    def _texts(self, numbers: list[int]) -> dict[int, Text]:
+        listed = f"SELECT * FROM texts WHERE number IN ({', '.join('?' * len(numbers))})"
+        return {row[0]: Text._make(row[3:]) for row in self._cache.db.execute(listed, numbers)}
 
     def _latest(self) -> object:
         query = "SELECT (SELECT seq FROM sqlite_sequence), (SELECT dead FROM state)"
