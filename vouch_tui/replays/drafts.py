@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from vouch_core import clock
+from vouch_core.errors import BadFile
 from vouch_core.query import Field, ListIndex
 from vouch_core.text import plural
 from vouch_tui.replays.tasks import matching
@@ -39,13 +40,16 @@ class Drafts(View["files.Draft"]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._tray = self.session.shared(Tray)
+        self._read: tuple[list[files.Draft], list[BadFile]] = [], []
         self._index: ListIndex[files.Draft] = ListIndex((), _words, _FIELDS)
         self._outdated: set[str] = set()
 
     def load(self, query: str) -> Listing[files.Draft]:
         from vouch_core.assist.drafts import outdated
 
-        drafts, problems = self._tray.open().all()
+        if not self.only_refiltered:
+            self._read = self._tray.open().all()
+        drafts, problems = self._read
         if drafts != self._index.rows:
             self._index, self._outdated = ListIndex(drafts, _words, _FIELDS), outdated(drafts)
         found = matching(self._index, query)
