@@ -1,6 +1,7 @@
 """Stored text is untrusted. This makes it safe to show, with nothing hidden from the reader."""
 
 import re
+import zlib
 from functools import cache
 
 # Controls, soft hyphen, invisible fillers, zero-width and bidirectional marks, surrogates, tags.
@@ -44,6 +45,15 @@ def one_line(text: str, limit: int | None = None) -> str:
     """`text` made visible on a single line, cut with an ellipsis past `limit` characters."""
     line = " ".join(visible(text).split())
     return line if limit is None or len(line) <= limit else line[: limit - 1] + "…"
+
+
+def same_text_key(text: str) -> str:
+    """Reduce a text so that letter case, spacing, backticks and a final stop do not count."""
+    return " ".join(text.replace("`", "").casefold().split()).rstrip(".")
+
+
+def same_text_checksum(text: str) -> int:
+    return zlib.crc32(same_text_key(text).encode(errors="replace"))
 
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:

@@ -115,10 +115,10 @@ def test_an_edit_can_be_assessed_before_it_is_written(store):
 
 @given(st.lists(st.sets(st.integers(0, 9), min_size=1), min_size=1, max_size=30))
 def test_bit_planes_count_as_plain_sets_do(texts):
-    ranker = Ranker(
-        enumerate(head_start(len(keys)) for keys in texts),
-        lambda key: [number for number, keys in enumerate(texts) if key in keys],
-    )
+    by_start = {}
+    for number, keys in enumerate(texts):
+        by_start.setdefault(head_start(len(keys)), []).append(number)
+    ranker = Ranker(by_start, lambda key: [n for n, keys in enumerate(texts) if key in keys])
     everything, query = ranker.bitset(range(len(texts))), set(range(8))
     assert list(ranker.members(ranker.without(everything, 0))) == list(range(1, len(texts)))
     plain = {

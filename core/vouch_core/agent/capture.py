@@ -24,7 +24,8 @@ def finalize(event: HookEvent, session_id: str | None = None) -> str:
     kb = KnowledgeBase(event.store())
     if not (session_id := session_id or event.session):
         raise VouchError("no session is named; pass --session-id, or a hook's JSON as input")
-    closed = close(kb, buffer.name_of(session_id), event.text("transcript_path"))
+    with kb.index.scanning_once():
+        closed = close(kb, buffer.name_of(session_id), event.text("transcript_path"))
     filed = closed.proposal_id
     answer = {
         "captured": closed.captured,

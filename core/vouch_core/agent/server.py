@@ -45,7 +45,8 @@ def _served(kb: KnowledgeBase, tool: Callable[..., Answer]) -> Callable[..., Ans
     def call(**arguments: object) -> Answer:
         try:
             kb.settle()
-            return fitted(tool(**_public(arguments)))
+            with kb.index.scanning_once():
+                return fitted(tool(**_public(arguments)))
         except (VouchError, OSError) as error:
             raise ToolError(one_line(explain(error), _LONGEST_ERROR)) from error
 

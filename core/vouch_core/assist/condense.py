@@ -22,7 +22,7 @@ from vouch_core.learn.filing import MAX_CLAIMS
 from vouch_core.net.http import NetworkError
 from vouch_core.net.model import ModelClient
 from vouch_core.net.model_answer import list_of, object_of, one_of, text_of
-from vouch_core.text import hidden_characters, is_url, one_line, plural
+from vouch_core.text import hidden_characters, is_url, one_line, plural, same_text_key
 
 MAX_CHARACTERS = 300_000
 TAG = "model-written"
@@ -183,7 +183,7 @@ def _checked(offered: object, material: Material, part: str) -> _Claim | None:
 
 
 def _unheard(kb: KnowledgeBase, claims: list[_Claim]) -> list[_Claim]:
-    distinct = list({repeats.same_text_key(one.text): one for one in claims}.values())
+    distinct = list({same_text_key(one.text): one for one in claims}.values())
     texts = [one.text for one in distinct]
     known = repeats.earlier(kb, texts)
     alike = triage.compare_texts(kb, texts) if texts else []

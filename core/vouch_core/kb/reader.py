@@ -144,14 +144,13 @@ class StoreReader:
         record = self.read(Ref(shape.KIND, record_id))
         return record if isinstance(record, shape) else None
 
-    def records(self, shape: type[R]) -> Iterator[R]:
-        """Every readable record of one type, by id."""
+    def records(self, shape: type[R], *, tagged: str = "") -> Iterator[R]:
+        """Every readable record of one type, by id; or only those with a tag that starts so."""
         from vouch_core.kb.records import from_dict
 
         sql = "SELECT data, digest FROM records JOIN documents USING (rowid)"
-        rows = self.index.select(
-            f"{sql} WHERE kind = ? ORDER BY id", (shape.KIND,), keys=[shape.KIND]
-        )
+        sql += " WHERE kind = ? AND instr(tags, char(10) || ?) ORDER BY id"
+        rows = self.index.select(sql, (shape.KIND, tagged), keys=[shape.KIND])
         rows.reverse()
         while some := [rows.pop() for _ in range(min(len(rows), _PARSED_AT_ONCE))]:
             documents = json.loads(f"[{','.join(data for data, _ in some)}]")

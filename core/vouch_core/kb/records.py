@@ -221,6 +221,10 @@ class Proposal(Record):
         return old_id if self.kind == "claim" and isinstance(old_id, str) else None
 
 
+EXPIRER = "vouch-expire"
+"""Who rejects a proposal that waited too long. That says nothing of its worth."""
+
+
 class Decision(Proposal):
     """A proposal that has been approved or rejected."""
 

@@ -12,13 +12,16 @@ from typing import Literal, NamedTuple
 from rapidfuzz import fuzz, utils
 
 from vouch_core import secrets
+from vouch_core.errors import BadFile
 from vouch_core.kb import triage
 from vouch_core.kb.changeset import ChangeSet
 from vouch_core.kb.records import Claim, Decision, Proposal
 from vouch_core.kb.review import propose, repeats
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.learn.facts import Fact
+from vouch_core.text import same_text_key
 
+_TAG = "learn:"
 MAX_CLAIMS = 30
 _REWORDED = 70
 _SAME_RULE = 88
@@ -114,11 +117,11 @@ def _repeats(fact: Fact, other: Fact) -> bool:
 
 
 def _topic(fact: Fact) -> str:
-    return "learn:" + re.sub(r"[^\w./-]+", "-", secrets.mask(fact.topic).lower())[-60:] + ":"
+    return _TAG + re.sub(r"[^\w./-]+", "-", secrets.mask(fact.topic).lower())[-60:] + ":"
 
 
 def _tag(fact: Fact) -> str:
-    gist = repeats.same_text_key(secrets.mask(fact.gist or fact.text))
+    gist = same_text_key(secrets.mask(fact.gist or fact.text))
     return _topic(fact) + hashlib.sha256(gist.encode(errors="replace")).hexdigest()[:6]
 
 
@@ -139,9 +142,9 @@ def _likeness(fact: Fact, earlier: _Earlier) -> float:
 
 def _history(kb: KnowledgeBase) -> Iterator[_Earlier]:
     """List what earlier runs filed, apart from the claims that they have updated since."""
-    claims = {claim.id: claim for claim in kb.records(Claim)}
-    kept = {tag for claim in claims.values() for tag in _tags_in(claim.tags)}
-    for proposal in (*kb.pending(), *kb.records(Decision)):
+    claims = list(kb.records(Claim, tagged=_TAG))
+    kept = {tag for claim in claims for tag in _tags_in(claim.tags)}
+    for proposal in (*kb.records(Proposal, tagged=_TAG), *kb.records(Decision, tagged=_TAG)):
         waits = proposal.status == "pending"
         for tag in _tags_in(proposal.payload.get("tags")):
             # An approved claim that is gone was deleted on purpose.
@@ -149,11 +152,11 @@ def _history(kb: KnowledgeBase) -> Iterator[_Earlier]:
                 yield _Earlier(
                     tag, proposal.headline, "pending" if waits else "declined", proposal.id
                 )
-    for claim in claims.values():
+    for claim in claims:
         tags = _tags_in(claim.tags)
         latest, seen = claim, {claim.id}
-        while tags and latest.superseded_by in claims and latest.superseded_by not in seen:
-            latest = claims[latest.superseded_by]
+        while tags and (successor := _successor(kb, latest)) and successor.id not in seen:
+            latest = successor
             seen.add(latest.id)
             if _tags_in(latest.tags):
                 tags = []
@@ -161,6 +164,13 @@ def _history(kb: KnowledgeBase) -> Iterator[_Earlier]:
             yield _Earlier(tag, claim.text, "declined" if latest.retired else "live", latest.id)
 
 
+def _successor(kb: KnowledgeBase, claim: Claim) -> Claim | None:
+    try:
+        return kb.get(Claim, claim.superseded_by) if claim.superseded_by else None
+    except BadFile:
+        return None  # The listings name it.
+
+
 def _tags_in(tags: object) -> list[str]:
     listed = tags if isinstance(tags, list | tuple) else ()
-    return [tag for tag in listed if isinstance(tag, str) and tag.startswith("learn:")]
+    return [tag for tag in listed if isinstance(tag, str) and tag.startswith(_TAG)]

@@ -67,7 +67,8 @@ def learn(
 
 
 def _file(kb: KnowledgeBase, changes: ChangeSet, facts: list[Fact], notes: list[str]) -> Report:
-    plan = filing.plan(kb, facts)
+    with kb.index.scanning_once():
+        plan = filing.plan(kb, facts)
     filed = []
     for fact, updates in plan.new:
         try:

@@ -69,16 +69,17 @@ def is_searchable(text: str) -> bool:
 
 
 @cache
-def _word(ascii_only: bool) -> re.Pattern[str]:
-    if ascii_only:
-        return re.compile(f"[A-Za-z0-9]+|{_SIGN}")
+def _word(all_spaced: bool) -> re.Pattern[str]:
+    if all_spaced:
+        return re.compile(f"(?:[^\\W_]+[\u0300-\u036f]*)+|{_SIGN}")
     single = f"[{UNSPACED}{_EMOJI}][\u3099\u309a\uff9e\uff9f]?"
     return re.compile(f"{single}|(?:[^\\W_{UNSPACED}][\u0300-\u036f]*)+|{_SIGN}")
 
 
 def find_words(text: str) -> list[re.Match[str]]:
     """Where in the original `text` the index's words lie."""
-    return list(_word(text.isascii()).finditer(text))
+    all_spaced = text.isascii() or len(text.translate(_SPELLINGS)) == len(text)
+    return list(_word(all_spaced).finditer(text))
 
 
 _stems: dict[str, str] = {}

@@ -1,11 +1,13 @@
 """Tables that follow some folders of files, and fill themselves again if they are lost."""
 
 import sqlite3
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from vouch_core.storage.cache import Cache
+from vouch_core.storage.cache import Cache, Stamp, settled, stamp_of
 
 T = TypeVar("T")
 Key = TypeVar("Key", bound=str)
@@ -56,6 +58,18 @@ class FolderIndex(Cache, Generic[Key]):
     def select(self, sql: str, parameters: Any = (), keys: Iterable[Key] = ()) -> list[Any]:
         return self.query(lambda db: db.execute(sql, parameters).fetchall(), keys)
 
+    @contextmanager
+    def scanning_once(self) -> Iterator[None]:
+        """Let the steps of one short job, in this thread, share their scans.
+
+        A folder is scanned again only if a file in it has been added, replaced or removed.
+        """
+        self._local.scanned = {}
+        try:
+            yield
+        finally:
+            self._local.scanned = None
+
     def follow(self, key: Key, progress: Progress | None) -> bool:
         """Bring one key up to date. Unlike `refresh`, this does not heal a damaged database."""
 
@@ -63,6 +77,13 @@ class FolderIndex(Cache, Generic[Key]):
             if changed or removed:
                 self.update(db, key, Difference(changed, removed, progress or (lambda *_: None)))
 
-        changed = self.sync(key, *self.locate(key), update)
+        folder, ending = self.locate(key)
+        scanned: dict[Key, Stamp] | None = getattr(self._local, "scanned", None)
+        started, stamp = time.time_ns(), stamp_of(folder)
+        if scanned and stamp and scanned.get(key) == stamp and self.summary(key):
+            return False
+        changed = self.sync(key, folder, ending, update)
+        if scanned is not None and stamp and settled(stamp, started):
+            scanned[key] = stamp
         self._checked = self._checked | {key}
         return changed

@@ -14,11 +14,9 @@ from vouch_core.kb.operations import (
     Finish,
 )
 from vouch_core.kb.reader import StoreReader
-from vouch_core.kb.records import Claim, Decision, Proposal
+from vouch_core.kb.records import EXPIRER, Claim, Decision, Proposal
 from vouch_core.kb.review import gate
 from vouch_core.operations import Overtaken
-
-EXPIRER = "vouch-expire"
 
 
 def overdue(kb: StoreReader, days: int) -> list[queries.QueueRow]:

@@ -13,6 +13,7 @@ from typing import Any
 from vouch_core import clock
 from vouch_core.kb.audit.log_reader import Event
 from vouch_core.kb.layout import STARTERS
+from vouch_core.kb.records import EXPIRER
 from vouch_core.kb.visibility import Doubt, retirement
 from vouch_core.storage import audit
 from vouch_core.text import encodable
@@ -133,7 +134,7 @@ class _Decided:
 
     def rejects(self, digest: str) -> bool:
         if self._rejected is None:
-            self._rejected = self._wordings("status = 'rejected' AND approver != 'vouch-expire'")
+            self._rejected = self._wordings("status = 'rejected' AND approver != ?", EXPIRER)
         return digest in self._rejected
 
     def _wordings(self, condition: str, *values: str) -> set[str]:

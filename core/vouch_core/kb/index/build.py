@@ -17,6 +17,7 @@ from vouch_core.kb.visibility import retirement
 from vouch_core.query.fields import keywords
 from vouch_core.query.words import indexable
 from vouch_core.storage.folder_index import Difference
+from vouch_core.text import same_text_checksum
 
 _CHUNK = 500
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -43,7 +44,7 @@ class _Columns(NamedTuple):
 
 _NAMES = (
     *("rowid", "kind", "id", "title", *_Columns._fields),
-    *("tags", "people", "subject", "digest", "forgiven"),
+    *("tags", "people", "subject", "digest", "forgiven", "same_text"),
 )
 _INSERT = (
     f"INSERT OR IGNORE INTO records({', '.join(_NAMES)}) VALUES (?{', ?' * (len(_NAMES) - 1)})"
@@ -119,6 +120,7 @@ def _insert(db: sqlite3.Connection, kind: Kind, batch: list[Parsed]) -> None:
                 _text(content.get("id")) if is_proposal else None,
                 digest,
                 forgiven,
+                same_text_checksum(title) if "claim" in (kind, columns.type) else None,
             )
         )
         documents.append((rowid, _encode(data)))

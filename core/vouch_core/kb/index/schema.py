@@ -7,11 +7,15 @@ import warnings
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 from vouch_core.errors import BadFile, VouchWarning
 from vouch_core.kb.config import CONFIG_NAME, Config, read_settings
 from vouch_core.kb.layout import PLACES, Kind
 from vouch_core.storage.folder_index import Difference, FolderIndex, Progress
+
+Key = Literal[Kind, "rejected"]
+"""A kind of record, or the table of the decisions that reject."""
 
 # Whole documents have their own table, so that a scan of `records` stays narrow.
 _SCHEMA = """
@@ -19,12 +23,15 @@ CREATE TABLE records(
     rowid INTEGER PRIMARY KEY, kind TEXT, id TEXT, title TEXT, type TEXT, status TEXT,
     retired TEXT, proposer TEXT, approver TEXT, auto_approved INTEGER, session TEXT,
     confidence REAL, created REAL, updated REAL, confirmed REAL, visibility TEXT, project TEXT,
-    agent TEXT, tags TEXT, people TEXT, subject TEXT, digest TEXT, forgiven INTEGER, doubt TEXT
+    agent TEXT, tags TEXT, people TEXT, subject TEXT, digest TEXT, forgiven INTEGER, doubt TEXT,
+    same_text INTEGER
 );
 CREATE UNIQUE INDEX records_by_id ON records(kind, id);
 CREATE INDEX records_by_subject ON records(subject) WHERE subject IS NOT NULL;
 CREATE INDEX records_by_session ON records(session COLLATE NOCASE) WHERE session IS NOT NULL;
 CREATE INDEX records_in_doubt ON records(kind) WHERE doubt IS NOT NULL;
+CREATE INDEX records_by_text ON records(same_text) WHERE same_text IS NOT NULL;
+CREATE TABLE rejected(name BLOB PRIMARY KEY, id TEXT, digest TEXT, same_text INTEGER);
 CREATE TABLE approvals(
     record INTEGER, proposal TEXT, wording TEXT, PRIMARY KEY(record, proposal, wording)
 ) WITHOUT ROWID;
@@ -53,23 +60,26 @@ class UnreadableRecord(BadFile):
         """True if the file parses, but a field is wrong."""
 
 
-class Index(FolderIndex[Kind]):
+class Index(FolderIndex[Key]):
     def __init__(self, root: Path) -> None:
         super().__init__(root, "kb", _SCHEMA)
         self._root = root
 
-    def locate(self, key: Kind) -> tuple[Path, str]:
+    def locate(self, key: Key) -> tuple[Path, str]:
         if not self._root.is_dir():
             raise BadFile(self._root, "the knowledge base is gone")
-        folder, ending = PLACES[key]
+        folder, ending = PLACES["decision" if key == "rejected" else key]
         return self._root / folder, ending
 
-    def update(self, db: sqlite3.Connection, key: Kind, difference: Difference) -> None:
-        from vouch_core.kb.index.build import reindex
+    def update(self, db: sqlite3.Connection, key: Key, difference: Difference) -> None:
+        from vouch_core.kb.index import build, rejected
 
-        reindex(db, self._root, key, difference)
+        if key == "rejected":
+            rejected.update(db, self._root, difference.changed, difference.removed)
+        else:
+            build.reindex(db, self._root, key, difference)
 
-    def follow(self, key: Kind, progress: Progress | None) -> bool:
+    def follow(self, key: Key, progress: Progress | None) -> bool:
         """A recalled record's row also depends on the record of its approval."""
         if key not in ("claim", "page", "entity"):
             return super().follow(key, progress)
@@ -98,7 +108,7 @@ class Index(FolderIndex[Kind]):
             if kind in kinds
         ]
 
-    def summaries(self, kinds: Iterable[Kind]) -> list[str | None]:
+    def summaries(self, kinds: Iterable[Key]) -> list[str | None]:
         """These stay the same until a refresh finds a change in one of `kinds`."""
         return self.query(lambda _: [*map(self.summary, kinds), str(self._times_judged())])
 

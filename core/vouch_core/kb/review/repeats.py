@@ -1,22 +1,21 @@
 """Find what became of a claim's text when it was proposed before."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from vouch_core import clock
 from vouch_core.kb.layout import Ref
 from vouch_core.kb.reader import StoreReader
+from vouch_core.kb.records import Decision
+from vouch_core.text import same_text_checksum, same_text_key
 
 State = Literal["live", "pending", "rejected", "retired"]
 
-# Where a text has several histories, the last row wins.
-_SQL = """
-SELECT title, kind, id, CASE
-    WHEN kind = 'claim' THEN iif(retired IS NULL, 'live', 'retired')
-    WHEN kind = 'proposal' THEN 'pending' ELSE 'rejected' END AS state, retired
-FROM records
-WHERE kind = 'claim' OR type = 'claim' AND (
-    kind = 'proposal' AND status = 'pending' OR kind = 'decision' AND status = 'rejected')
-ORDER BY state = 'live', state = 'pending', updated
+_AMONG = "same_text IN (SELECT value FROM json_each(?))"
+_RECORDS = f"""
+SELECT title, kind, id, retired, updated FROM records
+WHERE {_AMONG} AND (+kind = 'claim' OR +kind = 'proposal' AND status = 'pending')
 """
 
 
@@ -29,21 +28,24 @@ class Earlier(NamedTuple):
 
 
 def earlier(kb: StoreReader, texts: Iterable[str]) -> dict[str, Earlier]:
-    """Give the history of each of `texts` that has one. One call reads the index once."""
-    from vouch_core.kb.records import Decision
-
-    rows = kb.index.select(_SQL, keys=("claim", "proposal", "decision"))
-    known = {same_text_key(title): rest for title, *rest in rows}
-    found = {}
-    for text in texts:
-        if row := known.get(same_text_key(text)):
-            kind, record_id, state, reason = row
-            if state == "rejected" and (decision := kb.get(Decision, record_id)):
-                reason = decision.decision_reason
-            found[text] = Earlier(state, Ref(kind, record_id), reason)
-    return found
+    """Give the history of each of `texts` that has one: live, else pending, else the latest."""
+    keys = {text: same_text_key(text) for text in texts}
+    found = sorted(
+        _histories(kb, json.dumps(list(map(same_text_checksum, keys)))),
+        key=lambda one: (one[0].state == "live", one[0].state == "pending", one[1]),
+    )
+    known = {same_text_key(text): history for history, _, text in found}
+    return {text: known[key] for text, key in keys.items() if key in known}
 
 
-def same_text_key(text: str) -> str:
-    """Reduce a text so that letter case, spacing, backticks and a final stop do not count."""
-    return " ".join(text.replace("`", "").casefold().split()).rstrip(".")
+def _histories(kb: StoreReader, checksums: str) -> Iterator[tuple[Earlier, float, str]]:
+    """Give each with its time and text."""
+    rows = kb.index.select(_RECORDS, (checksums,), keys=("claim", "proposal", "rejected"))
+    for text, kind, record_id, retired, updated in rows:
+        state: State = "pending" if kind == "proposal" else "retired" if retired else "live"
+        yield Earlier(state, Ref(kind, record_id), retired), updated, text
+    for (record_id,) in kb.index.select(f"SELECT id FROM rejected WHERE {_AMONG}", (checksums,)):
+        if (decision := kb.get(Decision, record_id)) and decision.kind == "claim":
+            when = clock.parse(decision.decided_at or decision.proposed_at).timestamp()
+            history = Earlier("rejected", decision.ref, decision.decision_reason)
+            yield history, when, decision.headline

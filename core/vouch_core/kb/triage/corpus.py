@@ -1,29 +1,30 @@
 """All that a proposal is compared with, indexed in a cache that follows the files."""
 
 import json
-import os
 import sqlite3
-import warnings
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from vouch_core.errors import BadFile, VouchWarning
+from vouch_core.errors import BadFile
+from vouch_core.kb.index.schema import Key
 from vouch_core.kb.layout import PLACES, Kind, Ref
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.kb.triage.ranking import MAX_SCORE, Ranker, head_start
 from vouch_core.semantic import model
 from vouch_core.semantic.vectors import Vectors
 from vouch_core.storage.cache import Cache, stamp_of
-from vouch_core.storage.files import MIB, read_bytes
 
 _SCHEMA = """
 CREATE TABLE texts(
     number INTEGER PRIMARY KEY AUTOINCREMENT, length INTEGER, kind TEXT, id TEXT, shape TEXT,
     text TEXT, audience TEXT, created REAL, proposer TEXT, rejection TEXT, digest TEXT
 );
+CREATE INDEX texts_by_kind ON texts(kind, length);
+CREATE TABLE followed(pool TEXT PRIMARY KEY, summary TEXT);
 CREATE TABLE holders(key INTEGER PRIMARY KEY, numbers BLOB);
 CREATE TABLE likeness(number INTEGER PRIMARY KEY, signals TEXT, related TEXT, bars TEXT);
 CREATE TABLE findings(digest TEXT PRIMARY KEY, signals TEXT, stamps TEXT);
@@ -36,7 +37,6 @@ _LIVE = """
 _CHUNK = 5000
 # How many of the nearest texts get a close comparison.
 _CANDIDATES = {"live": 8, "proposal": 4, "decision": 3}
-_EXPIRER = "vouch-expire"
 
 
 class Text(NamedTuple):
@@ -103,9 +103,11 @@ class Corpus:
             *(shape for (shape,) in shapes if shape in PLACES and shape != "claim"),
         ]
         kb.refresh(*kinds)
-        cache.sync("decided", kb.root / PLACES["decision"][0], ".yaml", self._update_rejections)
+        kb.index.refresh(["rejected"])
         with cache.writing() as db:
-            self._update_live(db, json.dumps([*kinds, "proposal"]))
+            self._follow(db, "decision", ["rejected"])
+            self._follow(db, "live", kinds)
+            self._follow(db, "proposal", ["proposal"])
             self._generation = self._latest()
             self.pending: dict[str, int] = dict(
                 db.execute("SELECT digest, number FROM texts WHERE kind = 'proposal'")
@@ -155,16 +157,14 @@ class Corpus:
 
     @cached_property
     def _ranking(self) -> tuple[Ranker, dict[str, int]]:
-        pools = {name: array("I") for name in _CANDIDATES}
-
-        def starts() -> Iterator[tuple[int, int]]:
-            listing = "SELECT number, length, kind FROM texts"
-            for number, length, kind in self._cache.db.execute(listing):
-                pools[_pool(kind)].append(number)
-                yield number, head_start(length)
-
-        ranker = Ranker(starts(), self._holders)
-        return ranker, {name: ranker.bitset(numbers) for name, numbers in pools.items()}
+        pools: defaultdict[str, list[int]] = defaultdict(list)
+        by_start: defaultdict[int, list[int]] = defaultdict(list)
+        listing = "SELECT kind, length, json_group_array(number) FROM texts GROUP BY 1, 2"
+        for kind, length, listed in self._cache.db.execute(listing):
+            pools[_pool(kind)] += (numbers := json.loads(listed))
+            by_start[head_start(length)] += numbers
+        ranker = Ranker(by_start, self._holders)
+        return ranker, {name: ranker.bitset(pools[name]) for name in _CANDIDATES}
 
     def _holders(self, key: int) -> Iterable[int]:
         row = self._cache.db.execute("SELECT numbers FROM holders WHERE key = ?", (key,)).fetchone()
@@ -184,23 +184,30 @@ class Corpus:
                     "likeness",
                     "findings",
                     "state",
-                    "folders",
-                    "files",
+                    "followed",
                     "sqlite_sequence",
                 ):
                     db.execute(f"DELETE FROM {table}")
                 db.execute("INSERT INTO state VALUES (?, 0)", (used,))
 
-    def _update_live(self, db: sqlite3.Connection, kinds: str) -> None:
-        known = dict(db.execute("SELECT digest, number FROM texts WHERE kind != 'decision'"))
-        listing = f"SELECT rowid, digest FROM records WHERE {_LIVE}"
-        new = [
-            rowid
-            for rowid, digest in self._kb.index.select(listing, (kinds,))
-            if known.pop(digest, None) is None
-        ]
+    def _follow(self, db: sqlite3.Connection, pool: str, keys: Sequence[Key]) -> None:
+        """Give one pool the texts that the index has under `keys`, unless those are unchanged."""
+        index, kinds = self._kb.index, json.dumps(keys)
+        state = pool, json.dumps([keys, index.summaries(keys)])
+        if db.execute("SELECT 1 FROM followed WHERE (pool, summary) = (?, ?)", state).fetchone():
+            return
+        held = json.dumps([kind for kind in PLACES if _pool(kind) == pool])
+        texts = "SELECT digest, number FROM texts WHERE kind IN (SELECT value FROM json_each(?))"
+        known = dict(db.execute(texts, (held,)))
+        if pool == "decision":
+            rows = index.select("SELECT id, digest FROM rejected ORDER BY id")
+        else:
+            rows = index.select(f"SELECT rowid, digest FROM records WHERE {_LIVE}", (kinds,))
+        new = [found for found, digest in rows if known.pop(digest, None) is None]
         self._remove(db, list(known.values()))
-        self._add(db, self._read_live(new, kinds))
+        added = self._read_rejected(new) if pool == "decision" else self._read_live(new, kinds)
+        self._add(db, added)
+        db.execute("REPLACE INTO followed VALUES (?, ?)", state)
 
     def _read_live(self, rowids: list[int], kinds: str) -> Iterator[tuple[str, Text]]:
         query = f"""
@@ -220,34 +227,15 @@ class Corpus:
                 text = _with_body(title, body)
                 yield digest, Text(kind, record_id, shape, text, _audience(*scope), created, by)
 
-    def _update_rejections(
-        self, db: sqlite3.Connection, changed: list[str], removed: list[str]
-    ) -> None:
-        names = {ascii(name) for name in changed + removed}
-        rows = db.execute("SELECT digest, number FROM texts WHERE kind = 'decision'")
-        self._remove(db, [number for name, number in rows.fetchall() if name in names])
-        self._add(db, self._read_rejections(changed))
-
-    def _read_rejections(self, names: list[str]) -> Iterator[tuple[str, Text]]:
+    def _read_rejected(self, ids: list[str]) -> Iterator[tuple[str, Text]]:
         from vouch_core.kb.codec import Reader
 
         reader = Reader(self._kb.root, "decision")
-        folder = os.path.join(self._kb.root, PLACES["decision"][0], "")
-        for name in names:
-            try:
-                # Most decisions are approvals, and parsing those would double a first run's time.
-                if (
-                    b"rejected"
-                    not in read_bytes(folder + name, 4 * MIB).replace(b"\0", b"").lower()
-                ):
-                    continue
-                data = reader.parse(name).data
-            except BadFile as error:
-                warnings.warn(f"skipped {error}", VouchWarning, stacklevel=1)
-                continue
-            if data["status"] == "rejected" and data["decided_by"] != _EXPIRER:
+        for found in ids:
+            with suppress(BadFile):  # It has just changed, and the index will report it.
+                data, digest, _ = reader.parse(found + PLACES["decision"][1])
                 rejection = json.dumps([data["decided_by"], data["decision_reason"]])
-                yield ascii(name), Text.of_proposal("decision", data)._replace(rejection=rejection)
+                yield digest, Text.of_proposal("decision", data)._replace(rejection=rejection)
 
     def _remove(self, db: sqlite3.Connection, numbers: list[int]) -> None:
         if not numbers:
@@ -291,10 +279,11 @@ class Corpus:
     def _reopen_near(self, db: sqlite3.Connection, added: list[tuple[str, set[int]]]) -> None:
         """Drop each cached result that would have read one of the new texts."""
         for name in {pool for pool, _ in added}:
-            bars = "SELECT number, ? - json_extract(bars, ?) FROM likeness"
-            starts = dict(db.execute(bars, (MAX_SCORE, f"$.{name}")))
-            ranker = Ranker(starts.items(), self._holders)
-            assessed = untouched = ranker.bitset(starts)
+            bars = "SELECT json_extract(bars, ?), json_group_array(number) FROM likeness GROUP BY 1"
+            rows = db.execute(bars, (f"$.{name}",))
+            by_start = {MAX_SCORE - bar: json.loads(numbers) for bar, numbers in rows}
+            ranker = Ranker(by_start, self._holders)
+            assessed = untouched = sum(map(ranker.bitset, by_start.values()))
             for keys in (keys for pool, keys in added if pool == name):
                 least = MAX_SCORE - head_start(len(keys))
                 untouched ^= ranker.scores(keys).reaching(untouched, least)

@@ -6,9 +6,7 @@ word for every text that has it takes a handful of operations, however common th
 A score depends on the two texts alone, so other texts' coming and going never changes it.
 """
 
-from array import array
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
 from itertools import islice, pairwise, takewhile
 from operator import or_
@@ -28,12 +26,9 @@ def head_start(length: int) -> int:
 
 class Ranker:
     def __init__(
-        self, starts: Iterable[tuple[int, int]], holders: Callable[[int], Iterable[int]]
+        self, by_start: Mapping[int, Sequence[int]], holders: Callable[[int], Iterable[int]]
     ) -> None:
-        """`starts` gives each text's number and first score, and `holders` the texts with a key."""
-        by_start: defaultdict[int, array[int]] = defaultdict(lambda: array("I"))
-        for number, start in starts:
-            by_start[start].append(number)
+        """`by_start` gives the texts with each first score, and `holders` those with a key."""
         self._size = (max(map(max, by_start.values()), default=0) // 8 + 1) * 8
         cached = lru_cache(maxsize=max(256, 100_000_000 // self._size))
         self._set = cached(lambda key: self.bitset(holders(key)))
