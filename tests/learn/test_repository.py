@@ -1,17 +1,20 @@
 """`learn` on a repository: what it files, and what a second run does."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
 from tests.kb.support import TOKEN
-from vouch_core import Claim, Step, propose
-from vouch_core.kb import outdated, triage
+from vouch_core import Claim, Step, clock, propose
+from vouch_core.kb import Expire, outdated, triage
 from vouch_core.kb.citations import open_citation
 from vouch_core.kb.commit import writing
 from vouch_core.kb.records import Source
+from vouch_core.kb.review import repeats
 from vouch_core.kb.review.propose import file_claim
 from vouch_core.learn import learn
+from vouch_core.recall import Recall
 
 EXPECTED = [
     "Run the tests with `make test`, which runs `pytest -q`.",
@@ -48,6 +51,21 @@ def test_a_cold_repository_gives_whole_sentences_with_receipts(kb, repository, w
     assert {open_citation(kb, one).receipt for one in cited} == {"verified"}
     decide(kb, "approve", report)
     assert outdated.find(kb) == []
+
+
+def test_the_commands_lead_the_digest_however_many_claims_follow(kb, repository):
+    decide(kb, "approve", learn(kb))
+    assert {line.said for line in Recall.of(kb).digest.lines[:2]} == set(EXPECTED[:2])
+
+
+def test_an_expired_claim_is_no_rejection(kb):
+    text = "Releases are signed."
+    with writing(kb, "agent-example") as changes:
+        file_claim(changes, text, passage=text, locator="session:one")
+    assert repeats.earlier(kb, ["releases are `signed`"])["releases are `signed`"].state == "pending"
+    with clock.fixed_at(clock.now() + timedelta(days=400)):
+        kb.apply([Expire(kb.pending()[0].id)])
+    assert (kb.pending(), repeats.earlier(kb, [text])) == ([], {})
 
 
 def test_a_second_run_files_only_what_changed_as_updates(kb, repository, write):

@@ -18,11 +18,14 @@ from vouch_core.kb.changeset import ChangeSet
 from vouch_core.kb.records import Claim, Decision, Proposal
 from vouch_core.kb.review import propose, repeats
 from vouch_core.kb.store import KnowledgeBase
+from vouch_core.kb.visibility import PIN_TAG
 from vouch_core.learn.facts import Fact
 from vouch_core.text import same_text_key
 
 _TAG = "learn:"
 MAX_CLAIMS = 30
+# Recall cuts the oldest claims first, and every session needs these commands.
+_PINNED_TOPICS = ("test", "lint", "format")
 _REWORDED = 70
 _SAME_RULE = 88
 
@@ -83,7 +86,8 @@ def file(changes: ChangeSet, fact: Fact, updates: str | None) -> Proposal:
             )
             for one in (fact.passage, *fact.more)
         ]
-        claim = {"text": fact.text, "type": fact.type, "tags": ["learned", _tag(fact)]}
+        pin = [PIN_TAG] if fact.topic in _PINNED_TOPICS and not fact.shares_topic else []
+        claim = {"text": fact.text, "type": fact.type, "tags": ["learned", _tag(fact), *pin]}
         claim["evidence"] = list(dict.fromkeys(cited))
         why = "What this was learnt from has changed." if updates else None
         return propose.file(changes, "claim", claim, rationale=why, supersedes=updates)
