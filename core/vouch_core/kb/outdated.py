@@ -10,7 +10,7 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from vouch_core.kb.discovery import FOLDER
@@ -75,9 +75,11 @@ class _Answer(NamedTuple):
     """It holds no quoted text, so a redaction leaves nothing behind in the cache."""
 
     key: str
-    paths: list[str]
-    missing: list[str]
-    """The claims with a quote that has left its file."""
+    """Stands for the claims and what they cite."""
+    stamps: dict[str, str]
+    """Those of the quoted files."""
+    missing: list[tuple[str, str]]
+    """Each claim with a quote that has left its file, and that file."""
     tree_key: str
     """Stands for the whole work tree, if that was searched for those quotes."""
     gone: list[tuple[str, str]]
@@ -93,19 +95,20 @@ def claim_ids(kb: StoreReader, *, check: bool = True) -> frozenset[str]:
 
 def suspects(kb: StoreReader, *, check: bool = True) -> frozenset[str]:
     """Give the ids of all the claims that may be outdated, without the cost of asking git."""
-    return frozenset(_answer(kb, check, search=False).missing)
+    return frozenset(claim_id for claim_id, _ in _answer(kb, check, search=False).missing)
 
 
 def find(kb: StoreReader) -> list[Outdated]:
     """List each quote of a live claim that is gone, by claim id."""
-    if not (gone := {tuple(pair) for pair in _answer(kb, True, search=True).gone}):
+    answer = _answer(kb, True, search=True)
+    if not (gone := {tuple(pair) for pair in answer.gone}):
         return []
     from vouch_core.kb.outdated_quotes import WorkTree
 
     tree = WorkTree(kb.project_dir)
     return [
         Outdated(one.claim_id, one.evidence_id, one.path, *tree.versions(one))
-        for one in _quotes(kb)
+        for one in _quotes(kb, answer.stamps.keys() - {path for _, path in answer.missing})
         if (one.claim_id, one.evidence_id) in gone
     ]
 
@@ -126,24 +129,31 @@ def _answer(kb: StoreReader, check: bool, *, search: bool) -> _Answer:
     cache = Cache(kb.root, "outdated", _SCHEMA)
 
     def answer() -> _Answer:
-        if row := cache.db.execute("SELECT data FROM answers").fetchone():
-            known, now = _Answer(**json.loads(row[0])), time.time_ns()
-            if known.key == _key(kb, known.paths, now) and (
+        now, intact = time.time_ns(), {}
+        key = _key(kb, now)
+        row = cache.db.execute("SELECT data FROM answers").fetchone()
+        if row and (known := _Answer(**json.loads(row[0]))).key == key:
+            same = dict(known.stamps.items() & _each_stamp(kb, known.stamps, now).items())
+            if same == known.stamps and (
                 not (search and known.missing) or known.tree_key == _tree_key(kb, now)
             ):
                 return known
-        fresh = _compare(kb, search)
+            intact = {path: same[path] for path in same.keys() - {p for _, p in known.missing}}
+        fresh = _compare(kb, search, intact, key)
         cache.db.execute("REPLACE INTO answers VALUES (1, ?)", (json.dumps(fresh._asdict()),))
         return fresh
 
     return cache.heal(answer)
 
 
-def _key(kb: StoreReader, paths: Iterable[str], started_ns: int) -> str:
-    """Sum up the claims, and the files that they quote."""
+def _key(kb: StoreReader, started_ns: int) -> str:
     # The id of a source or receipt is its hash, so the stamp of a folder stands for all in it.
     folders = (f"{FOLDER}/{PLACES[kind][0]}" for kind in _CITED)
-    return f"{kb.index.summaries(['claim'])} {_stamps(kb, [*folders, *paths], started_ns)}"
+    return f"{kb.index.summaries(['claim'])} {_stamps(kb, folders, started_ns)}"
+
+
+def _each_stamp(kb: StoreReader, paths: Iterable[str], started_ns: int) -> dict[str, str]:
+    return {path: _stamps(kb, [path], started_ns) for path in paths}
 
 
 def _tree_key(kb: StoreReader, started_ns: int) -> str:
@@ -164,14 +174,16 @@ def _stamps(kb: StoreReader, paths: Iterable[str], started_ns: int) -> str:
     return str(hash(tuple(stamp or () for stamp in stamps)))
 
 
-def _compare(kb: StoreReader, search: bool) -> _Answer:
-    from vouch_core.kb.audit import log_reader
+def _compare(kb: StoreReader, search: bool, intact: dict[str, str], key: str) -> _Answer:
+    """Check the quotes of every file but those `intact`, which held all of theirs under `key`."""
     from vouch_core.kb.outdated_quotes import WorkTree
 
-    started, summaries = time.time_ns(), kb.index.summaries(["claim"])
-    tree, quotes = WorkTree(kb.project_dir), _quotes(kb)
+    started = time.time_ns()
+    tree, quotes = WorkTree(kb.project_dir), _quotes(kb, intact)
     missing = [one for one in quotes if not tree.holds(one)]
     if any(one.confirmed for one in missing):
+        from vouch_core.kb.audit import log_reader
+
         seen = {
             (claim_id, evidence_id, str(fingerprint))
             for event in log_reader.named(kb.root, "claim.confirm")
@@ -185,14 +197,13 @@ def _compare(kb: StoreReader, search: bool) -> _Answer:
             if (one.claim_id, one.evidence_id, tree.fingerprint(one)) not in seen
         ]
     gone = [(one.claim_id, one.evidence_id) for one in (tree.nowhere(missing) if search else ())]
-    paths = sorted({one.path for one in quotes})
-    key = _key(kb, paths, started) if summaries == kb.index.summaries(["claim"]) else ""
+    stamps = intact | _each_stamp(kb, {one.path for one in quotes}, started)
     tree_key = _tree_key(kb, started) if search and missing else ""
-    return _Answer(key, paths, sorted({one.claim_id for one in missing}), tree_key, gone)
+    return _Answer(key, stamps, [(one.claim_id, one.path) for one in missing], tree_key, gone)
 
 
-def _quotes(kb: StoreReader) -> list[Quote]:
-    """List what live claims quote from the project's own files."""
+def _quotes(kb: StoreReader, skipped: Container[str]) -> list[Quote]:
+    """List what live claims quote from the project's own files, apart from those `skipped`."""
     from vouch_core.kb.outdated_quotes import Quote, passage_of, project_path
 
     paths: dict[str, str | None] = {}
@@ -205,7 +216,7 @@ def _quotes(kb: StoreReader) -> list[Quote]:
         origin = str(fields["metadata"].get("excerpt_of") or source)
         if origin not in paths:
             paths[origin] = project_path(kb, fields)
-        if path := paths[origin]:
+        if (path := paths[origin]) and path not in skipped:
             quotes.append(
                 Quote(claim_id, bool(confirmed), cited, path, text or passage_of(kb, cited))
             )

@@ -1,6 +1,5 @@
 """Look for quoted lines in the work tree, and for what has replaced them."""
 
-import hashlib
 import os
 import textwrap
 from collections.abc import Iterator, Mapping
@@ -9,7 +8,6 @@ from typing import Any, NamedTuple
 
 from vouch_core import git, secrets
 from vouch_core.errors import BadFile
-from vouch_core.kb.citations import open_citation
 from vouch_core.kb.discovery import FOLDER
 from vouch_core.kb.layout import content_path
 from vouch_core.kb.reader import StoreReader
@@ -77,6 +75,8 @@ def passage_of(kb: StoreReader, source_id: str) -> str:
 
 def quote_of(kb: StoreReader, claim_id: str, cited: str) -> Quote | None:
     """Say what one citation quotes from the project's own files, if anything."""
+    from vouch_core.kb.citations import open_citation
+
     citation = open_citation(kb, cited)
     source, evidence = citation.source, citation.evidence
     if source is None or not (path := project_path(kb, vars(source))):
@@ -157,6 +157,8 @@ class WorkTree:
 
     def fingerprint(self, quote: Quote) -> str:
         """Hash the lines in the quote's place, wherever they stand and however indented."""
+        import hashlib
+
         return hashlib.sha256(" ".join(self.versions(quote)[1].split()).encode()).hexdigest()[:16]
 
     def _moved(self, quote: Quote, path: str) -> bool:

@@ -33,7 +33,7 @@ from vouch_core.storage.folder_index import Progress
 if TYPE_CHECKING:
     from vouch_core.kb.records import Proposal, Record
 
-R = TypeVar("R", bound="Record")
+    R = TypeVar("R", bound=Record)
 
 # Documents that are parsed together share their keys.
 _PARSED_AT_ONCE = 100

@@ -1,5 +1,6 @@
 """A disposable SQLite cache of parsed files, checked against the files on every use."""
 
+import atexit
 import os
 import sqlite3
 import sys
@@ -105,7 +106,18 @@ class OwnedConnection:
     def __del__(self, exiting: Callable[[], bool] = sys.is_finalizing) -> None:
         # An abandoned thread may be waiting for the write lock, and closing would wait with it.
         if not exiting():
+            _of_main_thread.discard(self.db)
             self.db.close()
+
+
+_of_main_thread: set[sqlite3.Connection] = set()
+
+
+@atexit.register
+def _close_connections() -> None:
+    """Closing empties SQLite's log, which every later process would otherwise read again."""
+    for db in list(_of_main_thread):
+        db.close()
 
 
 class Cache:
@@ -134,6 +146,8 @@ class Cache:
         if getattr(self._local, "generation", None) != self._generation:
             self._local.held = OwnedConnection(self._open())
             self._local.generation = self._generation
+            if threading.current_thread() is threading.main_thread():
+                _of_main_thread.add(self._local.held.db)
         connection: sqlite3.Connection = self._local.held.db
         return connection
 
