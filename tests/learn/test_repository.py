@@ -62,7 +62,7 @@ def test_an_expired_claim_is_no_rejection(kb):
     text = "Releases are signed."
     with writing(kb, "agent-example") as changes:
         file_claim(changes, text, passage=text, locator="session:one")
-    assert repeats.earlier(kb, ["releases are `signed`"])["releases are `signed`"].state == "pending"
+    assert [x.state for x in repeats.earlier(kb, ["releases ARE signed"]).values()] == ["pending"]
     with clock.fixed_at(clock.now() + timedelta(days=400)):
         kb.apply([Expire(kb.pending()[0].id)])
     assert (kb.pending(), repeats.earlier(kb, [text])) == ([], {})
