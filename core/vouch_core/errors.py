@@ -39,6 +39,14 @@ class BadFile(VouchError):
         return f"{self.path}: {self.cause}"
 
 
+class NewerFormat(BadFile):
+    """A file has a format version that this release does not know."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        super().__init__(path, "written by a newer vouch-tui; upgrade to use it")
+        self.args = (self.path,)  # So that it can be sent to another process.
+
+
 class VouchWarning(UserWarning):
     """Something the user must hear of, though the work went on. Raised with `warnings.warn`."""
 

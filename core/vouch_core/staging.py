@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from vouch_core import userdirs
-from vouch_core.errors import BadFile, NotFound, VouchError, VouchWarning, explain
+from vouch_core.errors import BadFile, NewerFormat, NotFound, VouchError, VouchWarning, explain
 from vouch_core.operations import Batch, Operation, Outcome, Overtaken, Step
 from vouch_core.secrets import mask
 from vouch_core.storage import jsonio
@@ -191,7 +191,7 @@ class StagingArea(Generic[B_co]):
         try:
             document = jsonio.read(path, _MAX_BYTES)
             if document["version"] not in (1, _VERSION):
-                raise BadFile(path, "written by a newer vouch-tui")
+                raise NewerFormat(path)
             groups = [_Group.of(list(map(self._parse, group))) for group in document["groups"]]
             return groups, dict(document["drafts"])
         except (VouchError, KeyError, TypeError, ValueError, AttributeError) as error:

@@ -73,6 +73,27 @@ def test_an_unchanged_tree_is_not_read_again(store, monkeypatch):
     assert outdated.claim_ids(store.kb) == {store.cited}
 
 
+def test_an_edit_rereads_only_its_own_file(store, monkeypatch):
+    (other := store.file.with_name("limits.py")).write_text("most_open_files = 1024\n")
+    with writing(store.kb, "agent-example") as changes:
+        place = FileLine("limits.py", 1)
+        filed = file_claim(changes, "1024 files.", passage="most_open_files = 1024", locator=place)
+    limit = store.kb.apply([Step("approve", filed.id)]).outcomes[0].effect.ref.id
+    time.sleep(0.06)
+    assert outdated.suspects(store.kb) == set()
+    read, holds = [], outdated_quotes.WorkTree.holds
+
+    def noting(tree, quote):
+        read.append(quote.path)
+        return holds(tree, quote)
+
+    monkeypatch.setattr(outdated_quotes.WorkTree, "holds", noting)
+    other.write_text("most_open_files = 64\n")
+    assert (outdated.suspects(store.kb), read) == ({limit}, ["limits.py"])
+    store.file.write_text("")
+    assert outdated.claim_ids(store.kb) == {limit, store.cited}
+
+
 def test_a_credential_in_the_new_lines_is_masked(store):
     store.file.write_text(CODE.replace("30", f"30; key = '{TOKEN}'").replace("open_", "new_"))
     (found,) = outdated.find(store.kb)

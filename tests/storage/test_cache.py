@@ -3,12 +3,13 @@ import random
 import sqlite3
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
-from vouch_core import KnowledgeBase, VouchError
+from vouch_core import KnowledgeBase, VouchError, initialise
 from vouch_core.storage import cache as caching
 from vouch_core.storage.cache import Cache
 
@@ -80,6 +81,28 @@ def test_a_process_can_exit_while_its_thread_waits_for_the_lock(tmp_path):
     with Cache(tmp_path, "test", "").writing():
         done = subprocess.run([sys.executable, "-c", WAITS_IN_A_THREAD, tmp_path], timeout=120)
     assert done.returncode == 0
+
+
+def test_a_hook_leaves_no_log_for_the_next_one_to_replay(project):
+    kb = initialise(project)[0]
+    event = b'{"hook_event_name": "UserPromptSubmit", "prompt": "knowledge"}'
+    command = [sys.executable, "-m", "vouch_tui", "hook", "claude-code"]
+    path = kb.index.path
+    kb.index.discard()
+    subprocess.run(command, input=event, cwd=project, check=True)
+    assert [one.name for one in path.parent.glob(f"{path.name}*")] == [path.name]
+
+
+def test_one_job_scans_a_folder_again_only_when_a_file_comes_or_goes(project, monkeypatch):
+    kb, scans, survey = initialise(project)[0], [], caching._survey
+    monkeypatch.setattr(caching, "_survey", lambda *at: scans.append(at[0].name) or survey(*at))
+    time.sleep(0.06)
+    with kb.index.scanning_once():
+        assert [kb.refresh("claim"), kb.refresh("claim"), scans.count("claims")][1:] == [False, 1]
+        next((kb.root / "claims").iterdir()).unlink()
+        assert kb.refresh("claim")
+    kb.refresh("claim")
+    assert scans.count("claims") == 3
 
 
 def test_an_old_sqlite_is_refused_by_name(tmp_path, monkeypatch):

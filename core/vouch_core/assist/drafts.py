@@ -11,7 +11,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 from vouch_core import clock, ids
 from vouch_core.assist.headings import Heading, read_all
 from vouch_core.assist.home import make_private
-from vouch_core.errors import BadFile, NotFound
+from vouch_core.errors import BadFile, NewerFormat, NotFound
 from vouch_core.patch import FilePatch
 from vouch_core.storage import jsonio
 from vouch_core.storage.cache import Stamp, scan
@@ -221,7 +221,7 @@ def _read(path: str) -> Draft:
     except ValidationError as error:
         first = error.errors()[0]
         if first["loc"] == ("version",):
-            raise BadFile(path, "written by a newer vouch-tui; upgrade to read it") from None
+            raise NewerFormat(path) from None
         place = ".".join(map(str, first["loc"])) or "the file"
         raise BadFile(path, f"not a draft: {place}: {first['msg']}") from None
     if os.path.basename(path) != f"{draft.id}.json":

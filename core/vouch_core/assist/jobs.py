@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from vouch_core import clock
 from vouch_core.assist.home import make_private
-from vouch_core.errors import BadFile
+from vouch_core.errors import BadFile, NewerFormat
 
 State = Literal["queued", "running", "succeeded", "deferred", "skipped", "failed"]
 Source = Literal["webhook", "poll"]
@@ -141,7 +141,7 @@ class Jobs:
             with closing(sqlite3.connect(self.path, timeout=8, isolation_level=None)) as db:
                 version = db.execute("PRAGMA user_version").fetchone()[0]
                 if version > _VERSION:
-                    raise BadFile(self.path, "written by a newer vouch-tui; upgrade to use it")
+                    raise NewerFormat(self.path)
                 if not version:
                     db.executescript(_SCHEMA)
                 db.execute("BEGIN IMMEDIATE")

@@ -12,7 +12,7 @@ from vouch_core.bounty.facts import Facts
 from vouch_core.bounty.models import Amount, Attestation, Moment, Privacy, Shape, first_fault, when
 from vouch_core.bounty.records import Kind, Record
 from vouch_core.bounty.states import Verdict
-from vouch_core.errors import BadFile
+from vouch_core.errors import BadFile, NewerFormat
 from vouch_core.storage import jsonio
 from vouch_core.storage.files import MIB, read_bytes
 
@@ -173,7 +173,7 @@ def read_case(path: Path, *, private: bool) -> Case:
     if not isinstance(document, dict):
         raise BadFile(path, "not a case")
     if isinstance(document.get("version"), int) and document["version"] > VERSION:
-        raise BadFile(path, "written by a newer vouch-tui; upgrade to read it")
+        raise NewerFormat(path)
     try:
         file = _File.model_validate(document)
         records = tuple(Record(entry.kind, entry.origin, entry.body) for entry in file.records)

@@ -164,6 +164,7 @@ def serve(transport: str) -> None:
 
     In a project with no knowledge base, it serves the personal store, for reading only.
     """
+    import gc
     import os
     import sys
 
@@ -174,6 +175,11 @@ def serve(transport: str) -> None:
     kb = store_for(HookEvent(b""), actor)
     if sys.stdin.isatty():
         note("Waiting for an MCP client on standard input; Ctrl+D ends it.")
+    # The SDK's import makes many objects and no garbage. Not searching them saves a tenth.
+    gc.disable()
     from vouch_core.agent.server import build
 
-    build(kb).run()
+    server = build(kb)
+    gc.freeze()
+    gc.enable()
+    server.run()

@@ -4,8 +4,6 @@ Every session's start asks, so the answer is cached with the stamps of the files
 and whatever compares text is imported on use.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import time
@@ -65,7 +63,7 @@ class Outdated(NamedTuple):
     """Where `now` starts."""
 
     @property
-    def diff(self) -> list[Row | Gap]:
+    def diff(self) -> "list[Row | Gap]":
         from vouch_core import diff
 
         return diff.lines(self.then, self.now)
@@ -113,7 +111,7 @@ def find(kb: StoreReader) -> list[Outdated]:
     ]
 
 
-def confirmation(kb: StoreReader, claim: Claim) -> dict[str, dict[str, str]]:
+def confirmation(kb: StoreReader, claim: "Claim") -> dict[str, dict[str, str]]:
     """Give the data for a `claim.confirm` event: a hash of what replaced each quote."""
     from vouch_core.kb.outdated_quotes import WorkTree, quote_of
 
@@ -202,7 +200,7 @@ def _compare(kb: StoreReader, search: bool, intact: dict[str, str], key: str) ->
     return _Answer(key, stamps, [(one.claim_id, one.path) for one in missing], tree_key, gone)
 
 
-def _quotes(kb: StoreReader, skipped: Container[str]) -> list[Quote]:
+def _quotes(kb: StoreReader, skipped: Container[str]) -> "list[Quote]":
     """List what live claims quote from the project's own files, apart from those `skipped`."""
     from vouch_core.kb.outdated_quotes import Quote, passage_of, project_path
 

@@ -57,7 +57,7 @@ def after_write(kb: StoreReader, cited: Collection[str]) -> None:
     from vouch_core.storage.files import private_folder
 
     if kb.keeps_local_files:
-        _keep_copies(kb, cited)
+        _keep_copies(kb, _files_cited(kb, cited))
         with os.scandir(kb.root / local.LINK / "proposed") as queue:
             if next(queue, None) is None:
                 linking.drop_copies(kb.root)
@@ -95,16 +95,17 @@ def _catch_up(kb: StoreReader, *, just_moved: bool) -> None:
         if not os.path.lexists(kb.root / folder):
             (kb.root / folder).mkdir(exist_ok=True)
     _receive_shared(kb)
-    cited: list[str] = []
     if kb.keeps_local_files:
         linking.link_files(kb.root)
         _publish_approved(kb)
         kb.index.refresh(["proposal"])
+        cited: list[str] = []
         for field in ("$.payload.evidence", "$.payload.sources"):
             cited += [one for (one,) in kb.index.select(_CITED_BY_PENDING, (field,))]
+        _keep_copies(kb, files := _files_cited(kb, cited))
         if just_moved:
-            _withhold_unapproved(kb, cited)
-    after_write(kb, cited)
+            _withhold_unapproved(kb, files)
+    after_write(kb, ())
 
 
 def _publish_approved(kb: StoreReader) -> None:
@@ -126,17 +127,17 @@ def _publish_approved(kb: StoreReader) -> None:
             linking.replace_file(kb.root, path, (kb.root / path).read_bytes())
 
 
-def _withhold_unapproved(kb: StoreReader, cited: Collection[str]) -> None:
+def _withhold_unapproved(kb: StoreReader, files: Collection[str]) -> None:
     """Take out of git's sight the new files that vouch or 0.1.0 added for pending proposals."""
     from vouch_core import git
     from vouch_core.kb.index import queries
     from vouch_core.storage import linking
 
-    if all(linking.is_link(kb.root, path) for path in _files_cited(kb, cited)):
+    if all(linking.is_link(kb.root, path) for path in files):
         return
     listing = ("ls-files", "-z", "--others", "--exclude-standard", "sources", "evidence")
     new = os.fsdecode(git.output(kb.root, *listing) or b"").split("\0")
-    if not (waiting := set(new).intersection(_files_cited(kb, cited))):
+    if not (waiting := set(new).intersection(files)):
         return
     # A source may be cited through any of its receipts.
     ids = {path.split("/")[1].removesuffix(".yaml") for path in waiting}
@@ -145,18 +146,17 @@ def _withhold_unapproved(kb: StoreReader, cited: Collection[str]) -> None:
     wanted = [one for (one,) in kb.index.select(_CITED_BY_APPROVED, (json.dumps(list(ids)),))]
     for shared in (one for one in kb.pending() if one.shared):
         wanted += [*shared.payload.get("evidence", ()), *shared.payload.get("sources", ())]
-    _keep_copies(kb, cited)
     for path in waiting.difference(_files_cited(kb, list(map(str, wanted)))):
         copy = kb.root / local.LINK / path
         if copy.is_file() and copy.read_bytes() == (kb.root / path).read_bytes():
             linking.replace_file(kb.root, path, None)
 
 
-def _keep_copies(kb: StoreReader, cited: Collection[str]) -> None:
+def _keep_copies(kb: StoreReader, files: Collection[str]) -> None:
     """A proposal must find its sources on every branch, and after `git clean`."""
     from vouch_core.storage.files import inside, read_bytes, write_atomically
 
-    for path in _files_cited(kb, cited):
+    for path in files:
         if not os.path.lexists(copy := kb.root / local.LINK / path):
             with suppress(BadFile):
                 write_atomically(copy, read_bytes(inside(kb.root, path), MAX_COPIED_BYTES))

@@ -1,7 +1,5 @@
 """The approved knowledge that one viewer could be given, now or at some past moment."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -9,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from vouch_core.kb.config import Viewer
-from vouch_core.kb.layout import Kind, Ref
+from vouch_core.kb.layout import STARTERS, Kind, Ref
 from vouch_core.kb.visibility import PIN_TAG, RETIRED, hidden_sql, retirement
 
 if TYPE_CHECKING:
@@ -37,14 +35,10 @@ HIDDEN = hidden_sql(":project", ":agent")
 
 # What the two tools' `init` write tells an agent nothing about the project, and neither does the
 # title of a captured session. A pin brings either in, and a prompt finds a session's passages.
-_STARTERS = (
-    *("vouch-starter-reviewed-knowledge", "how-this-knowledge-base-works"),
-    "edit-in-obsidian",
-)
 _UNPINNED = TIER.replace("(tags,", "(candidates.tags,")  # The full-text table has `tags` too.
 _UNUSABLE = (
     f"coalesce(retired, CASE WHEN {HIDDEN} THEN 'scope'"
-    f" WHEN id IN {_STARTERS} AND {_UNPINNED} THEN 'starter' END)"
+    f" WHEN id IN {STARTERS} AND {_UNPINNED} THEN 'starter' END)"
 )
 _BARE_TITLE = f"CASE WHEN kind = 'page' AND type = 'session' AND {_UNPINNED} THEN 'session' END"
 
@@ -66,7 +60,8 @@ PRIORITY: dict[Tool, str] = {"vouch-tui": f"{TIER}, -updated, {NAME}", "vouch": 
 _INDEXED = f"kind IN {SEARCHED}"
 _INDEX = (
     f"CREATE INDEX IF NOT EXISTS records_by_priority ON records(kind, {TIER}, -updated,"
-    f" retired, visibility, project, agent, type, id) WHERE {_INDEXED}"
+    " retired, visibility, project, agent, type, id, tags, auto_approved, confirmed)"
+    f" WHERE {_INDEXED}"
 )
 _SCAN: dict[Tool, str] = {"vouch-tui": _INDEXED, "vouch": "1"}
 _NOW = "SELECT rowid AS number, * FROM records"
@@ -126,7 +121,7 @@ class Row(NamedTuple):
     forgiven: bool = False
 
     @classmethod
-    def of(cls, kind: Kind, data: Mapping[str, Any]) -> Row:
+    def of(cls, kind: Kind, data: Mapping[str, Any]) -> "Row":
         """From a validated claim, page or entity in its stored form."""
         from vouch_core import clock
         from vouch_core.kb.records import headline_of
@@ -164,7 +159,7 @@ class Candidates:
         run: Run,
         viewer: Viewer,
         source: str = _NOW,
-        kb: KnowledgeBase | None = None,
+        kb: "KnowledgeBase | None" = None,
         **values: Any,
     ) -> None:
         self.viewer, self.kb = viewer, kb
@@ -175,8 +170,8 @@ class Candidates:
 
     @classmethod
     def of(
-        cls, kb: KnowledgeBase, viewer: Viewer | None = None, *, check: Iterable[Kind] = SEARCHED
-    ) -> Candidates:
+        cls, kb: "KnowledgeBase", viewer: Viewer | None = None, *, check: Iterable[Kind] = SEARCHED
+    ) -> "Candidates":
         """The knowledge base as it is. `check` names the kinds to compare with the files first."""
         if kinds := tuple(check):
             kb.refresh(*kinds)
@@ -200,7 +195,7 @@ class Candidates:
 
         return outdated.suspects(self.kb, check=False) if self.kb else frozenset()
 
-    def holding(self, rows: Iterable[Row]) -> Candidates:
+    def holding(self, rows: Iterable[Row]) -> "Candidates":
         """A set of candidates of just `rows`, under the same rules."""
         columns = (
             f"json_extract(value, '$[{at}]') AS {name}" for at, name in enumerate(Row._fields)

@@ -1,7 +1,5 @@
 """`Recall`: what a new session is told, what it is not told, and what a change would do to that."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from heapq import merge
@@ -28,7 +26,7 @@ class Omission(NamedTuple):
     reason: str
 
 
-def pending(kb: KnowledgeBase) -> list[Omission]:
+def pending(kb: "KnowledgeBase") -> list[Omission]:
     """The claims and pages that wait for review, each under the id of its proposal."""
     sql = f"SELECT id FROM records WHERE {PENDING} ORDER BY id"
     return [
@@ -37,7 +35,7 @@ def pending(kb: KnowledgeBase) -> list[Omission]:
     ]
 
 
-def waiting(kb: KnowledgeBase) -> int:
+def waiting(kb: "KnowledgeBase") -> int:
     """Count the proposals of every kind that wait for review."""
     sql = "SELECT count(*) FROM records WHERE kind = 'proposal' AND status = 'pending'"
     return int(kb.index.select(sql, keys=["proposal"])[0][0])
@@ -64,7 +62,7 @@ class Effect(NamedTuple):
         after: Digest,
         is_live: Callable[[Ref], bool],
         changed: Iterable[Ref] = (),
-    ) -> Effect:
+    ) -> "Effect":
         old, new = ({line.ref: line.text for line in side.lines} for side in (before, after))
         gone = [line for line in before.lines if new.get(line.ref) != line.text]
         pushed_out = {line.ref for line in gone if line.ref not in new and is_live(line.ref)}
@@ -148,14 +146,14 @@ class Recall:
     @classmethod
     def of(
         cls,
-        kb: KnowledgeBase,
+        kb: "KnowledgeBase",
         tool: Tool = "vouch-tui",
         viewer: Viewer | None = None,
         *,
         check: bool = True,
         depth: int = 2000,
         size: lines.Measure = lines.size,
-    ) -> Recall:
+    ) -> "Recall":
         """The recall of `kb` as it is. Without `check`, the caller has just refreshed it."""
         config = kb.config
         viewer = viewer or Viewer.resolve(config, None, None)
@@ -206,7 +204,7 @@ class Recall:
             if (kind, record_id) not in included
         ]
 
-    def effect(self, changed: Mapping[Ref, Record | None]) -> Effect:
+    def effect(self, changed: "Mapping[Ref, Record | None]") -> "Effect":
         """What writing `changed`, the field of a `Plan`, would do to the digest."""
         from vouch_core.kb.records import to_dict
 
@@ -228,7 +226,7 @@ class Recall:
         after = self._compose(queues, counts)
         return Effect.between(self.digest, after, lambda ref: ref not in retired, live)
 
-    def since(self, earlier: Recall) -> Effect:
+    def since(self, earlier: "Recall") -> "Effect":
         """How the digest differs from that of `earlier`."""
         return Effect.between(
             earlier.digest,

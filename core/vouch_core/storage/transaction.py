@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from vouch_core.errors import BadFile, VouchError, VouchWarning, explain
+from vouch_core.errors import BadFile, NewerFormat, VouchError, VouchWarning, explain
 from vouch_core.storage import audit, jsonio, linking
 from vouch_core.storage.cache import stamp_of
 from vouch_core.storage.files import (
@@ -257,7 +257,7 @@ def _read_journal(root: Path) -> tuple[int, bytes, list[_Entry]]:
     journal = jsonio.read(path, 1024 * MIB)
     try:
         if journal["version"] != _VERSION:
-            raise BadFile(path, "written by a newer vouch-tui; upgrade to finish that write")
+            raise NewerFormat(path)
         offset, files = int(journal["offset"]), [_Entry(**entry) for entry in journal["files"]]
         if offset < 0 or not all(_is_plain(root, *entry) for entry in enumerate(files)):
             raise ValueError

@@ -6,7 +6,7 @@ from datetime import UTC
 from pathlib import Path
 
 from vouch_core import clock
-from vouch_core.errors import BadFile
+from vouch_core.errors import BadFile, NewerFormat
 from vouch_core.replay.results.fields import Fields, read_document
 from vouch_core.replay.results.model import (
     ABLATION_MODE,
@@ -50,7 +50,7 @@ def read_run(path: str | Path) -> Run:
 def parse_run(document: object, path: Path) -> Run:
     top = Fields(document, path)
     if (top.count("schema_version") or 0) > SCHEMA_VERSION:
-        raise BadFile(path, "written by a newer vouch-tui; upgrade to read it")
+        raise NewerFormat(path)
     run = _shaped(top, path)
     return replace(run, origin=_origin(top.child("run")), used_memory="memory_commitment" in top)
 

@@ -9,7 +9,7 @@ from vouch_core import secrets
 from vouch_core.errors import NoKnowledgeBase, VouchWarning
 from vouch_core.kb import discovery
 from vouch_core.kb.index import queries
-from vouch_core.kb.setup import STARTER_CLAIM
+from vouch_core.kb.layout import STARTERS
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.recall.candidates import Candidates, Item
 from vouch_core.recall.ranking import rank
@@ -22,8 +22,6 @@ from vouch_core.storage import jsonio
 MOST_ITEMS = 50
 _ITEM_CHARACTERS = 1200
 _QUERY_COMMITS = 20
-# What our `init` and vouch's put in every new base. Nobody approved it as true of the project.
-_STARTERS = (STARTER_CLAIM, "how-this-knowledge-base-works", "edit-in-obsidian")
 
 
 class Memory:
@@ -70,7 +68,7 @@ class _Base:
     def recall(self, moment: datetime, query: str, most: int) -> tuple[list[Recalled], object]:
         """The `most` relevant of what was live, and all of that."""
         candidates = self._timeline.at(moment)
-        live = {i.ref: i for i in self._timeline.live_at(moment) if i.id not in _STARTERS}
+        live = {i.ref: i for i in self._timeline.live_at(moment) if i.id not in STARTERS}
         matches = rank(candidates, query, moment.timestamp(), None) if len(live) > most else ()
         relevant = islice((match.ref for match in matches if match.ref in live), most)
         chosen = islice(dict.fromkeys(chain(relevant, live)), most)
