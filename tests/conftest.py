@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -92,3 +94,24 @@ def vouch():
 @pytest.fixture(scope="session")
 def git():
     return runner("git")
+
+
+@pytest.fixture
+def tmux(tmp_path_factory):
+    if not shutil.which("tmux"):
+        pytest.skip("tmux is not installed")
+    socket = tmp_path_factory.mktemp("tmux") / "s"
+
+    def run(*arguments):
+        command = ["tmux", "-u", "-f", "/dev/null", "-S", socket, *arguments]
+        return subprocess.run(command, capture_output=True, encoding="utf-8").stdout
+
+    yield run
+    run("kill-server")
+
+
+def wait_for(tmux, text):
+    deadline = time.monotonic() + 90
+    while text not in (screen := tmux("capture-pane", "-p")):
+        assert time.monotonic() < deadline, f"{text!r} never came:\n{screen}"
+        time.sleep(0.05)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from tests.hosts import scripted_model
 
 BIN = Path(os.environ["AGENT_HOSTS"]).resolve()
+_OURS = Path(sys.executable).parent
 URL = f"http://127.0.0.1:{scripted_model.PORT}"
 # Whatever a host leaves running ends with the process namespace.
 ISOLATED = "bwrap --dev-bind / / --proc /proc --unshare-net --unshare-pid --die-with-parent".split()  # noqa: SIM905
@@ -34,7 +35,9 @@ def texts_in(value):
 class RealHost:
     """A subclass says how to start the host, and what its tools are called."""
 
-    def __init__(self, project):
+    def __init__(self, project, programs=_OURS):
+        """`programs` is the folder that holds `vouch-tui`."""
+        self.programs = programs
         self.project, self.home, self._runs = project, Path.home(), count()
         self.prepare()
 
@@ -44,7 +47,7 @@ class RealHost:
         script.write_text(json.dumps({prompt: turns} | dict(others)))
         log = self.home / f"requests-{next(self._runs)}.jsonl"
         (self.home / "tmp").mkdir(exist_ok=True)
-        folders = [BIN, Path(sys.executable).parent, Path(shutil.which("node")).parent]
+        folders = [BIN, self.programs, Path(shutil.which("node")).parent]
         environment = {
             "HOME": str(self.home),
             "PATH": ":".join(map(str, [*folders, "/usr/bin", "/bin"])),

@@ -1,36 +1,11 @@
 """The real command in a real terminal, on a knowledge base that vouch filled."""
 
 import json
-import shutil
-import subprocess
 import sys
-import time
 from pathlib import Path
 
-import pytest
-
+from tests.conftest import wait_for
 from tests.kb.test_interop import every_kind
-
-
-@pytest.fixture
-def tmux(tmp_path_factory):
-    if not shutil.which("tmux"):
-        pytest.skip("tmux is not installed")
-    socket = tmp_path_factory.mktemp("tmux") / "s"
-
-    def run(*arguments):
-        command = ["tmux", "-u", "-f", "/dev/null", "-S", socket, *arguments]
-        return subprocess.run(command, capture_output=True, encoding="utf-8").stdout
-
-    yield run
-    run("kill-server")
-
-
-def wait_for(tmux, text):
-    deadline = time.monotonic() + 90
-    while text not in (screen := tmux("capture-pane", "-p")):
-        assert time.monotonic() < deadline, f"{text!r} never came:\n{screen}"
-        time.sleep(0.05)
 
 
 def test_every_kind_is_rejected_and_approved_by_keyboard(project, vouch, tmux):
