@@ -11,7 +11,7 @@ from vouch_core.agent import transcript
 from vouch_core.agent.event import typed, without_private
 from vouch_core.agent.lessons.choose import lessons, lessons_in
 from vouch_core.agent.lessons.privacy import cleaner
-from vouch_core.agent.observation import ANSWER, PROMPT, Observation
+from vouch_core.agent.observation import ANSWER, ASKED, PROMPT, Observation
 from vouch_core.errors import BadFile
 
 
@@ -23,107 +23,63 @@ def ran(command, error=None):
     return Observation.of_call("Bash", {"command": command}, 1, error=error)
 
 
-@pytest.mark.parametrize(
-    "sentence",
-    [
-        "The signer uses the last key in the list, so SECRET_KEY must come after the fallbacks.",
-        "Plain pytest does not work here: use `uv run pytest`.",
-        "Bug fixes go to the stable branch, not main.",
-        "The integration tests need a running Postgres on port 5433.",
-        "Run `make proto` after editing any `.proto` file.",
-        "After changing a model, run `npm run migrate:generate`.",
-        "`api/client.ts` is generated from `spec/openapi.yaml`.",
-        "Never edit files under `vendor/` by hand.",
-        "CI rejects commits without a sign-off.",
-        "This repo uses pnpm workspaces, not npm.",
-        "SQLite does not support dropping a column that has an index.",
-        "Every pull request needs an entry in CHANGES.rst.",
-    ],
-)
-def test_a_rule_is_found_among_progress_reports(sentence):
-    answer = f"I fixed the leak and all 212 tests pass.\n\n{sentence} Want me to commit?"
-    assert taught(ANSWER, answer) == [sentence]
-
-
-@pytest.mark.parametrize(
-    ("answer", "claims"),
-    [
-        (
-            "**Gotcha:** the pool counts idle sockets as open.",
-            ["The pool counts idle sockets as open."],
-        ),
-        (
-            "Notes:\n- `Pool` must outlive its `Client`\n- I ran it\n- `Client` owns a socket",
-            ["`Pool` must outlive its `Client`.", "`Client` owns a socket."],
-        ),
-        (
-            "It failed because Docker only supports cgroup v2 there.",
-            ["Docker only supports cgroup v2 there."],
-        ),
-        (
-            "Note: you need to run `make gen` before the build.",
-            ["Run `make gen` before the build."],
-        ),
-        (
-            "FINDINGS: prefixes are joined in register(); never subclass for this. I am done.",
-            ["prefixes are joined in register(); never subclass for this."],
-        ),
-    ],
-)
-def test_labels_and_lead_ins_are_dropped(answer, claims):
-    assert taught(ANSWER, answer) == claims
-
-
 FACTS = [
     "Retries are configured in `client/retry.py`.",
     "The cache is keyed by user id, not by session.",
     "The test suite only passes with `TZ=UTC` set.",
-    "Handlers must not keep state on the `Pool`.",
 ]
 
 
 @pytest.mark.parametrize(
     "answer",
     [
-        "## Findings\n\n1. {}\n2. {}\n3. {}\n4. {}",
-        "Done.\n\nThings worth knowing for next time:\n- {}\n- {}\n- {}\n- {}",
-        "What I found:\n\n- {}\n- {}\n- {}\n- {}",
-        "**Key takeaways**\n* {}\n* {}\n* {}\n* {}",
-        "I fixed it. I learned four things. First, {} Second, {} Third, {} Finally, {}",
-        "Findings: {} {} {} {}",
+        "## Findings\n\n1. {}\n2. {}\n3. {}",
+        "What I learned:\n\n- {}\n- {}\n- {}",
+        "Done.\n\nThings worth knowing for next time:\n- {}\n- {}\n- I ran it twice.\n- {}",
+        "**Lessons learned**\n* {}\n* {}\n* {}\n\n## Next\nThe pool needs a size limit.",
+        "I fixed it. FINDINGS: {} {} {}\nThe pool needs a size limit.",
+        "**Gotcha:** {}\n\nOne gotcha: {}\n\nNote for future sessions: {}",
     ],
 )
-def test_a_list_of_findings_is_filed_however_it_is_introduced(answer):
+def test_labelled_findings_are_filed_without_their_label(answer):
     assert taught(ANSWER, answer.format(*FACTS)) == FACTS
 
 
-def test_a_review_or_a_plan_is_not_a_list_of_findings():
-    review = "## Findings\n- The guard on line 4 was wrong.\n- I would rename it.\n- "
-    assert taught(ANSWER, review + FACTS[3]) == []
-    assert taught(ANSWER, "## Plan\n- " + "\n- ".join(FACTS)) == []
+def test_a_finding_is_capitalised_unless_it_may_start_with_a_name():
+    answer = "Gotcha: the pool counts idle sockets. urllib3 keeps ten for each host"
+    assert taught(ANSWER, answer) == [
+        "The pool counts idle sockets.",
+        "urllib3 keeps ten for each host.",
+    ]
 
 
 @pytest.mark.parametrize(
     "answer",
     [
-        "- `scope` must match the `aud` claim\n- `resource` must be a `URI` of the API",
-        "Use `git` as the HTTP username, not `test`.",
-        "Two findings:\n- `config` costs 8.4M and never shrinks\n- `detect` adds 30% more",
-        "Done! All tests pass and lint is clean.",
-        "Added a check that `size` must be positive.",
-        "`Close` must now release the lock.",
-        "It must run before `init()`.",
-        "The guard on line 40 of `pool.go` must come first.",
-        "Should `make test` always run first?",
-        "Findings: the bug was a missing import.",
-        "## Proposed design\n\nEvery `Worker` must own one queue.",
-        "```\nRun `make gen` before the build.\n```",
-        "| Rule | Bug fixes go to the stable branch, not main. |",
-        "Bug fixes go to the stable\u202e branch, not main.",
+        FACTS[2],
+        f"## Key takeaways\n- {FACTS[2]}",
+        f"## Findings\n- The guard on line 4 was wrong.\n- {FACTS[2]}",
+        "Findings: the bug is a missing import.",
+        "Findings: added a check that `size` is positive.",
+        "Gotcha: `Close` must now release the lock.",
+        "Gotcha: it must run before `init()` does.",
+        "Gotcha: the guard at `pool.go:40` must come first.",
+        "Gotcha: should `make test` always run first?",
+        f"```\nGotcha: {FACTS[2]}\n```",
+        "Gotcha: bug fixes go to the stable\u202e branch, not main.",
     ],
 )
 def test_talk_about_the_work_is_not_filed(answer):
     assert taught(ANSWER, answer) == []
+
+
+def test_the_reply_to_the_request_for_findings_needs_no_label():
+    asked, reply = Observation.note(ASKED, 1), Observation.note(ANSWER, 2, "\n".join(FACTS))
+    assert [lesson.text for lesson in lessons([asked, reply])] == FACTS
+    proposed = Observation.of_call("kb_propose_claim", {"text": FACTS[0]}, 1)
+    assert lessons([asked, proposed, reply]) == []
+    for nothing in ("Nothing new to record here.", "No findings worth a claim.", "I found none."):
+        assert lessons([asked, Observation.note(ANSWER, 2, nothing), reply]) == []
 
 
 @pytest.mark.parametrize(
@@ -143,6 +99,13 @@ def test_talk_about_the_work_is_not_filed(answer):
         ("Remember that the staging database is shared", "The staging database is shared."),
         ("do not push without my permission", "Do not push without my permission."),
         ("Next time, ask before deleting files", "Ask before deleting files."),
+        ("we\u2019re using poetry, please :)", "We're using poetry."),
+        ("before a release, always run tox", "Before a release, always run tox."),
+        ("tidy up and never force push a branch", "Never force push a branch."),
+        ("no emoji in log lines", "No emoji in log lines."),
+        ("run ruff before every commit", "Run ruff before every commit."),
+        ("always use the widest column", None),
+        ("use pytest for this one", None),
         ("always show the total", None),
         ("from now on products can have a price", None),
         ("remember to update tests", None),
@@ -201,6 +164,14 @@ EDIT = Observation.of_call("Edit", {"file_path": "a.py"}, 1)
             ],
             "`python` fails here (command not found: python); use `python3`.",
         ),
+        (
+            [ran("python3 a.py", "Exit code 1\nNo module named 'h2'"), ran("uv run python3 a.py")],
+            "`python3` fails here (No module named 'h2'); use `uv run python3`.",
+        ),
+        (
+            [ran("wc p/[n].ts", "zsh: no matches found: p/[n].ts"), ran("wc 'p/[n].ts'")],
+            "Quote paths that have square brackets, or zsh fails here (no matches found).",
+        ),
         ([ran("go test", "Exit code 1\nsetup failed"), ran("GOCACHE=/tmp/go go test")], None),
         ([ran("pytest", NO_PYTEST), EDIT, ran("uv run pytest")], None),
         ([ran("pytest", NO_PYTEST), ran("pip install pytest"), ran("pytest")], None),
@@ -245,6 +216,7 @@ def test_paths_start_at_the_checkout_or_at_home():
 
 
 RULE = "Bug fixes go to the stable branch, not main."
+FOUND = f"Findings: {RULE}"
 TRANSCRIPTS = {
     "claude": [
         {"type": "user", "message": {"content": "always use uv"}},
@@ -252,7 +224,7 @@ TRANSCRIPTS = {
             "type": "assistant",
             "message": {
                 "content": [
-                    {"type": "text", "text": "CI rejects what is said before a call."},
+                    {"type": "text", "text": "Gotcha: CI rejects what precedes a call."},
                     {"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": "pytest"}},
                 ]
             },
@@ -263,7 +235,7 @@ TRANSCRIPTS = {
                 "content": [{"tool_use_id": "1", "is_error": True, "content": "Exit code 2\nNo"}]
             },
         },
-        {"type": "assistant", "message": {"content": [{"type": "text", "text": RULE}]}},
+        {"type": "assistant", "message": {"content": [{"type": "text", "text": FOUND}]}},
     ],
     "codex": [
         {"type": "response_item", "payload": payload}
@@ -276,7 +248,7 @@ TRANSCRIPTS = {
             {"type": "message", "role": "user", "content": [{"text": "always use uv"}]},
             {"name": "exec_command", "arguments": '{"cmd": "pytest"}', "call_id": "1"},
             {"output": "Process exited with code 2\nOutput:\nNo", "call_id": "1"},
-            {"type": "message", "role": "assistant", "content": [{"text": RULE}]},
+            {"type": "message", "role": "assistant", "content": [{"text": FOUND}]},
         )
     ],
     "gemini": [
@@ -297,7 +269,7 @@ TRANSCRIPTS = {
                 },
             )
         ),
-        {"type": "gemini", "content": RULE},
+        {"type": "gemini", "content": FOUND},
     ],
 }
 
@@ -307,8 +279,15 @@ def test_each_hosts_transcript_gives_the_same_session(host, tmp_path):
     path = tmp_path / "past.jsonl"
     path.write_text("\ufeff" + "\r\n".join([*map(json.dumps, TRANSCRIPTS[host]), '{"torn']))
     seen = [(one.tool, one.text or one.error) for one in transcript.read(str(path)).observations]
-    assert seen == [(PROMPT, "always use uv"), ("Bash", "Exit code 2 · No"), (ANSWER, RULE)]
+    assert seen == [(PROMPT, "always use uv"), ("Bash", "Exit code 2 · No"), (ANSWER, FOUND)]
     assert [lesson.text for lesson in lessons_in(path)] == ["Always use uv.", RULE]
+
+
+def test_what_a_codex_subagent_is_told_is_not_the_persons_word(tmp_path):
+    meta = {"type": "session_meta", "payload": {"source": {"subagent": {"thread_spawn": {}}}}}
+    path = tmp_path / "child.jsonl"
+    path.write_text("\n".join(map(json.dumps, [meta, *TRANSCRIPTS["codex"]])))
+    assert [lesson.text for lesson in lessons_in(path)] == [RULE]
 
 
 def test_a_file_that_is_no_transcript_is_refused_by_name(tmp_path):

@@ -48,15 +48,18 @@ def read(path: str) -> Transcript:
     steps: list[tuple[float, _Said | Call]] = []
     calls: dict[str, Call] = {}
     answer: list[tuple[float, _Said]] = []
-    folder = ""
+    folder, is_subagent = "", False
     for entry in _entries(os.path.expanduser(path)):
         folder = folder or text_of(entry, "cwd") or text_of(entry.get("payload"), "cwd")
+        match entry:
+            case {"type": "session_meta", "payload": {"source": {"subagent": _}}}:
+                is_subagent = True  # Codex gives another agent's words the role of the user.
         for step in (*_claude(entry), *_codex(entry), *_gemini(entry)):
             match step:
                 case _Said(by_person=False, text=text):
                     answer = [(_time(entry), step)] if text.strip() else answer
                 case _Said():
-                    steps += [*answer, (_time(entry), step)]
+                    steps += answer if is_subagent else [*answer, (_time(entry), step)]
                     answer = []
                 case _Failed() if step.call_id in calls:
                     calls[step.call_id].error = step.error

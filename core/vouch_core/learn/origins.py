@@ -13,6 +13,7 @@ from vouch_core.learn.prose import Document
 from vouch_core.text import is_url
 
 MAX_FILES = 2000
+_LESSON_WORTH = 76
 _READ_IN_FOLDERS = (".md", ".mdc", ".markdown", ".rst", ".txt", ".jsonl")
 
 
@@ -82,10 +83,8 @@ def _of_file(path: Path, project: Path) -> Iterator[Fact]:
 def _of_transcript(path: Path) -> Iterator[Fact]:
     for lesson in lessons_in(path):
         passage = Passage(lesson.passage, f"session:{path.stem}", lesson.quote)
-        worth = 40 + 12 * lesson.weight
-        yield Fact(
-            lesson.text, passage, f"session/{path.stem}", worth, lesson.type, shares_topic=True
-        )
+        topic = f"session/{path.stem}"
+        yield Fact(lesson.text, passage, topic, _LESSON_WORTH, lesson.type, shares_topic=True)
 
 
 def _of_text(content: Content) -> Iterator[Fact]:

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from vouch_core import secrets
 from vouch_core.agent import transcript
+from vouch_core.agent.event import PROPOSE
 from vouch_core.agent.lessons.commands import repairs
 from vouch_core.agent.lessons.corrections import corrections
 from vouch_core.agent.lessons.findings import findings
 from vouch_core.agent.lessons.lesson import Lesson
 from vouch_core.agent.lessons.privacy import PRIVATE, publishable
-from vouch_core.agent.observation import ANSWER, PROMPT, REPORT, Observation
+from vouch_core.agent.observation import ANSWER, ASKED, PROMPT, REPORT, Observation
 from vouch_core.errors import BadFile
 from vouch_core.text import hidden_characters
 
@@ -22,14 +23,18 @@ _CANDIDATES = 4 * MAX_LESSONS
 
 def lessons(observations: Sequence[Observation]) -> list[Lesson]:
     """Give each lesson once, the likeliest to be kept first."""
-    found = list(repairs(observations))
+    prompts = (one.text for one in observations if one.tool == PROMPT)
+    found = [lesson for prompt in prompts for lesson in corrections(prompt)]
+    found += repairs(observations)
+    asked = False
     for one in observations:
-        if one.tool == PROMPT:
-            found += corrections(one.text)
-        elif one.tool in (ANSWER, REPORT):
-            found += findings(one.text)
+        if one.tool in (ANSWER, REPORT):
+            found += findings(one.text, asked=asked and one.tool == ANSWER)
+        # An agent that proposes its findings then only says that it did.
+        if one.tool in (ASKED, PROPOSE, PROMPT, ANSWER):
+            asked = one.tool == ASKED
     kept: list[Lesson] = []
-    for lesson in sorted(found, key=lambda lesson: -lesson.weight):
+    for lesson in found:
         unfit = (
             secrets.MASK in lesson.text or PRIVATE in lesson.text or hidden_characters(lesson.text)
         )

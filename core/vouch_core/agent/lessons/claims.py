@@ -22,6 +22,8 @@ _TITLES: dict[Origin, str] = {
     "finding": "the agent's answer",
 }
 _REPEATS = {"duplicate", "rejected-before"}
+# An instruction or a failure comes back in many sessions, and seldom in the same words.
+_REWORDINGS = {*_REPEATS, "similar"}
 _BOOKKEEPING = ("session", "activity")
 
 
@@ -37,7 +39,11 @@ class PageLine(NamedTuple):
 def unheard(kb: KnowledgeBase, lessons: Sequence[Lesson]) -> list[Lesson]:
     """Drop the lessons that repeat a live, pending or rejected claim, even in other words."""
     found = triage.compare_texts(kb, [lesson.text for lesson in lessons]) if lessons else []
-    return [one for one, alike in zip(lessons, found, strict=True) if not _REPEATS & {*alike.kinds}]
+    return [
+        lesson
+        for lesson, alike in zip(lessons, found, strict=True)
+        if (_REPEATS if lesson.origin == "finding" else _REWORDINGS).isdisjoint(alike.kinds)
+    ]
 
 
 def file_lessons(changes: ChangeSet, session: str, lessons: Sequence[Lesson]) -> list[Proposal]:

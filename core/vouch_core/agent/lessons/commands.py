@@ -41,6 +41,7 @@ _LOOKING = re.compile(
     r"|ssh|git|gh|jq|sleep|kill|for|if|test|tree|diff|stat|open|timeout"
 )
 _MISSING = re.compile(r"command not found: ([\w-]+)|([\w-]+): (?:command )?not found(?!:)")
+_PYTHON = re.compile(r"python3?(?= -c | \S+\.py)")
 _RUNNERS = r"(?:uv run|poetry run|npx|bunx|pnpm exec|bundle exec|mise exec --|python3? -m) "
 # These only work around a sandbox or a timeout.
 _WORKAROUND = re.compile(r"/tmp\b|timeout|cache", re.IGNORECASE)
@@ -81,26 +82,35 @@ def repairs(observations: Sequence[Observation]) -> Iterator[Lesson]:
             right = _parse(later.cmd)
             if (right and right == wrong) or line in explained:
                 break
-            text = _advice(wrong, right, line) if wrong and right else None
-            if text := text or _other_name(failed.cmd, later.cmd, line):
+            text = _other_name(failed.cmd, later.cmd, line) or _quoting(later.cmd, line)
+            if text := text or (wrong and right and _advice(wrong, right, line)):
                 explained.add(line)
                 quote = f"$ {failed.cmd}\n{line}\n$ {later.cmd}"
-                yield Lesson(text, quote, f"{quote}\n(succeeded)", "command", 3)
+                yield Lesson(text, quote, f"{quote}\n(succeeded)", "command")
                 break
 
 
 def _other_name(failed: str, worked: str, failure: str) -> str | None:
     """Say how to call a program that was not found, however long the commands around it are."""
-    if not (missing := _MISSING.search(failure)):
+    missing = _MISSING.search(failure) or ("No module named" in failure and _PYTHON.match(failed))
+    if not missing:
         return None
-    name = missing[1] or missing[2]
-    if _LOOKING.fullmatch(name) or not (call := re.search(rf"(?<!\S){name}( \S+)", failed)):
+    name = missing[missing.lastindex or 0]
+    if _LOOKING.fullmatch(name) or not (call := re.search(rf"(?<!\S){name}( [^\s&|;]+)", failed)):
         return None
     spellings = rf"{_RUNNERS}{name}|[\w.~/-]+/{name}|{name}3"
     found = re.search(rf"(?<!\S)({spellings}){re.escape(call[1])}", worked)
     if not found or _WORKAROUND.search(found[1]):
         return None
     return f"`{name}` fails here ({_cause(failure)}); use `{found[1]}`."
+
+
+def _quoting(worked: str, failure: str) -> str | None:
+    """Say that zsh took a path such as `app/[id]/page.tsx` for a pattern, if quotes cured that."""
+    _, _, path = failure.partition("no matches found: ")
+    if "[" in path and (f"'{path}'" in worked or f'"{path}"' in worked):
+        return "Quote paths that have square brackets, or zsh fails here (no matches found)."
+    return None
 
 
 def _advice(wrong: _Command, right: _Command, failure: str) -> str | None:
@@ -118,10 +128,8 @@ def _advice(wrong: _Command, right: _Command, failure: str) -> str | None:
             if elsewhere
             else None
         )
-    if working == f"{failing}:fix":
-        return f"`{working}` repairs what `{failing}` reports."
     wrapped = len(shared) == len(wrong.words)
-    same_job = wrong.job is not None and wrong.job == right.job
+    same_job = wrong.job is not None and wrong.job == right.job and not working.endswith(":fix")
     other_program = len(shared) >= max(1, min(len(wrong.words), len(right.words)) - 1)
     if (_WRONG_COMMAND if wrong.job else _WRONG_PROGRAM).search(failure):
         # A long command that gets round a broken set-up is no way to do the job.

@@ -4,110 +4,134 @@
 instruction must also be about how to work, unless the person asks for it to be remembered.
 """
 
-import re
 from collections.abc import Iterator
 
 from vouch_core.agent.lessons.lesson import Lesson
 from vouch_core.agent.lessons.sentences import sentences
-from vouch_core.agent.lessons.wording import (
-    GENERAL,
-    PRACTICE,
-    TOOLS,
-    any_of,
-    is_talk,
-    leans_on_context,
-    stands_alone,
-)
+from vouch_core.agent.lessons.wording import any_of, stands_alone
 
 # Anything longer is a pasted plan, log or review, whose rules are for that task.
-_LONGEST_PROMPT = 900
-_FEWEST_WORDS, _MOST_WORDS = 2, 30
-_REFUSAL = any_of(
-    r"(?:no+(?=\W*[,.!:;—-]| (?:use|we|always|never|do|don'?t)\b)|nope|wait"
-    r"|stop(?! \w+ing)|wrong)\b"
+_LONGEST_PROMPT = 1500
+
+# A project picks one of each kind for good: a package manager, a runner, a checker, a shell.
+_TOOL = (
+    r"`?(?:p?npm|npx|yarn|bunx?|deno|uvx?|pip|poetry|pdm|conda|hatch|tox|nox|mise|nix|gradle|maven"
+    r"|bazel|cmake|python3|\.?venv|virtual ?env\w*|pytest|unittest|jest|vitest|[xn]unit|mstest"
+    r"|ruff|mypy|pyright|eslint|biome|prettier|powershell|pwsh|zsh|wsl|docker[ -]compose|podman)"
+    r"(?![\w-]|\.\w)"
 )
-_OPENING = any_of(
-    rf"(?:(?:{_REFUSAL.pattern}|ok(?:ay)?|yes|also|and|but|btw|actually|please|pls|again|note"
-    r"|important|thanks|fyi)\b[\s,.!:;—\u2013-]*)*"
+_PRACTICE = any_of(
+    rf"\b(?:{_TOOL}|docker|git (?:add|stash|reset)|commit\w*|push\w*|merg\w+|rebas\w+|squash\w*"
+    r"|branch\w*|PRs?|pull requests?|releases?|deploy\w*|production|CI|tests?|testing|mock\w*"
+    r"|lint\w*|(?:re)?builds?|migrations?|dependenc\w+|changelog|docs|documentation|docstrings?"
+    r"|type hints|secrets)\b|\.env\b"
 )
-_CLAUSE = re.compile(r"(?:^|[,;:]\s+|\s[—\u2013-]\s)")
-_LATER = r"from now on|going forward|in (?:the )?future|next time|as a rule"
-_KEEP = any_of(
-    r"(?:from now on|going forward|as a rule|for future reference)[\s,:]+",
-    r"(?:add|save|put|write|note|update)\b.{0,30}(?:(?:to|in) (?:your )?memory|(?:agents"
-    r"|claude)\.md)"
-    r"(?:(?: to \w+)? that|[:,] (?!and|then)| -) ?",
-    r"(?:remember|rule|standing orders?|convention): ",
-)
-_REMINDER = any_of(rf"(?:{_LATER}|(?:remember|keep in mind|don'?t forget)(?: that| to)?)[\s,:]+")
-_ENDING = any_of(rf"[\s,]+(?:({_LATER}|ever again)|please)$")
+_DO_NOT = r"(?:do not|don'?t|never)"
+_WE = r"(?:we|you|I)"
 _WORK = (
-    r"(?:use|run|ask|write|edit|touch|modify|change|delete|import|install|put|keep|name|prefer"
-    r"|follow|hard-?code|format|add (?:comments|type))\b"
+    r"(?:use|run|ask|write|edit|touch|modify|import|install|prefer|follow|hard-?code|format"
+    r"|add (?:comments|type))\b"
 )
-_HERE = r"(?:in )?this (?:repo|repository|project|codebase)"
-_ORDER = any_of(rf"(?:always |never |do not |don'?t |only |just )?(?:{_WORK}|make sure|let me)")
+_PROJECT = r"(?:this|the|our) (?:repo|repository|project|codebase)"
+
+_FILLER = any_of(
+    r"[^\w`.]*"
+    r"(?:(?:no+(?=\W*[,.!:;—-]| (?:use|we|always|never|do|don'?t)\b)|nope|wait|wrong|ok(?:ay)?|yes"
+    r"|stop(?! \w+ing)|also|and|but|so|btw|actually|please|pls|again|note|important|thanks|fyi"
+    r"|absolutely|just)\b[\s,.!:;—\u2013-]*)*"
+)
+_SIGN_OFF = any_of(r"(?<![\s,.!])(?:[\s,.!]|\bplease\b|[:;]-?[()])+$")
+_CLAUSE = any_of(rf"^|[,;:]\s+|\s[—\u2013-]\s| and (?=always|{_DO_NOT})")
+# What follows holds only in that case, so it is not cut off.
+_CONDITION = any_of(r"(?:if|when(?:ever)?|before|after|for|in|on|as|since)\b(?!.*[;:—])")
+_LATER = r"from now on|going forward|moving forward|in (?:the )?future|next time|as a rule"
+_ASKS_TO_KEEP = any_of(
+    r"(?:add|save|put|write|note|update)\b.{0,30}(?:(?:to|in) (?:your )?memory"
+    r"|(?:agents|claude)\.md)(?:(?: \w+){0,4} that| and add an? \w+ to|[:,] (?!and|then)| -) ?",
+    r"(?:rule|standing orders?|convention|for future reference)[:,] ",
+)
+_SAYS_LATER = any_of(rf"^(?:{_LATER})[\s,:]+|[\s,]+(?:{_LATER}|ever again)$")
+_REMINDS = any_of(r"(?:remember|keep in mind|don'?t forget)(?: that| to)?[\s,:]+")
+
+_ORDER = any_of(rf"(?:{_WE} (?:should |must )?)?(?:always |only |{_DO_NOT} )?(?:{_WORK}|make sure)")
+# What follows "the" belongs to the task in hand.
+_HABIT = any_of(rf'{_WORK}(?! the\b| ")', r"(?:answer|reply|respond) in ")
+_BINDS = any_of(rf"\b(?:must|always|only|every|whenever|before|after|not|{_DO_NOT})\b")
+_FACT = any_of(r"(?!.* will )(?:\S+ ){3}")
 _ALWAYS = any_of(
-    r"(?:make sure (?:to |that )?)?(?:(?:you|we) (?:should |must |need to )?)?(?:always"
-    r"|never|(?:do not|don'?t) ever) "
-    r"(?!mind|\w+(?:ed|ing)\b|saw|had|got|want)(?=\S+ \S)"
+    r"(?:make sure (?:to |that )?)?(?:(?:we|you) (?:should |must |need to )?)?"
+    r"(?:always|never|(?:do not|don'?t) ever) (?!mind|\w+(?:ed|ing|[^s]s)\b|saw|had|got)(?=\S+ \S)"
 )
-_CUSTOM = any_of(
-    r"we (?:do not|don'?t|only) (?:use|commit|push|merge|allow)\b",
-    r"we use (?:\S+ ){1,3}(?:not|instead of|here|everywhere)\b",
-    rf"{_HERE},? (?:we )?(?:uses?|always|never|don'?t)\b|(?:we )?(?:use|run) .{{1,40}} in {_HERE}$",
-    r"(?:do not|don'?t) .* without (?:my |asking|permission)",
-    r"(?:do not|don'?t) (?:commit|push) (?:directly |straight )?to (?:main|master)\b",
+# People say these of a project, and seldom of one task, so they need no "always".
+_STANDING = any_of(
+    # Which tool to use.
+    rf"(?:{_WE} (?:should |must |need to |have to |only )?)?use (?:the |an? |only )?{_TOOL}",
+    rf"(?:{_WE}(?:'re|'m| are| am)(?: not)? using|(?:we )?{_DO_NOT} use|stop using) {_TOOL}",
+    rf"(?:in )?{_PROJECT},? (?:we )?(?:uses?|is using|always|{_DO_NOT})\b",
+    rf"(?:we )?(?:use|run) .{{1,40}} (?:in|for|throughout) {_PROJECT}$",
+    r"we use (?:\S+ ){1,3}(?:not|instead of|everywhere)\b",
+    rf"we (?:{_DO_NOT}|only) (?:use|commit|push|merge|allow) \S+ \S",
+    rf"{_WE}(?:'re|'m| are| am) (?:on|using|running on) (?:windows|mac ?os|linux|ubuntu|nixos)\b",
+    # What the agent may not do by itself.
+    rf"{_DO_NOT} .* (?:without (?:my |asking|permission)|unless (?:I (?:ask|tell|say)|asked|told))",
+    rf"{_DO_NOT} (?:commit|push) (?:directly |straight )?to (?:main|master)\b",
+    r"(?:I(?:'ll| will)|let me) (?:just )?(?:run|start) the (?:dev )?(?:server|app) myself",
+    rf"{_DO_NOT} (?:run|start) the (?:dev )?server",
     r"(?:we|you) must(?: not|n't) .*\b(?:commit|push|merge)\b",
-    r"(?:I )?prefer .*\b(?:over|instead of)\b",
+    # What a contribution needs.
     r"(?:all |every |each )?(?:commits?(?: messages?)?|PRs?|pull requests?|tests|migrations) "
     r"(?:must|needs? an?|(?:should )?(?:always|never)|go (?:in|to))\b",
-    rf"(?:use|run) `?(?:{TOOLS})\b.*\b(?:not|instead of|rather than) `?(?:{TOOLS}|node)\b",
-    rf"(?:do not|don'?t|stop) us(?:e|ing) `?(?:{TOOLS})\b.*\buse\b",
+    r"(?:the )?commit messages (?:should|must)\b",
+    r"(?:use|run) .*\b(?:before|after) (?:\w+ ){0,2}(?:any|every|each) (?:commit|push|PR|change)",
+    r"use (?:the )?(?:conventional commit|(?:british|american|uk|us) (?:english|spelling))",
+    # House style.
+    rf"(?:no|{_DO_NOT} (?:use|add)|stop using) (?:any )?(?:emoji|em.?dash|inline (?:style|css)"
+    r"|magic (?:number|string)|hard.?coded|`?any`? type)",
+    rf"{_DO_NOT} hard.?code (?:any|secret|credential|api|colou?r|path|url)",
+    rf"{_DO_NOT} (?:suppress|disable|skip|ignore) (?:any )?(?:warnings|tests|lint)",
+    rf"we {_DO_NOT} (?:need|want|care about) (?:any )?backwards?.compat",
 )
-# After a "no", a choice between tools is a rule even without an "always".
-_CHOICE = any_of(rf"(?:we )?use `?(?:{TOOLS}|make|just)\b", r"(?:do not|don'?t) use .*, use\b")
-_WHEN = any_of(r"\b(?:must|every|whenever|before|after|not)\b")
 _FOR_THIS_TASK = any_of(
-    r"\b(?:yet|now|this time|today|that one|there|anyway|anymore|I said)\b|\b(?:in|into"
-    r"|to|with) it$",
-    r"\b(?:could|I want|I'd like|I'?m|you will|you \w+ed|you made|you did)\b|[?:]$",
+    r"\b(?:this time|that one|there|here|I said|could|I want|I'd like|you will|you \w+ed)\b",
+    r"\b(?:in|into|to|with) it$|\w\.\.\.",
 )
 
 
 def corrections(prompt: str) -> Iterator[Lesson]:
     if len(prompt) > _LONGEST_PROMPT:
         return
-    refused = bool(_REFUSAL.match(prompt))
     for sentence in sentences(prompt):
-        clauses = (sentence.text[found.end() :] for found in _CLAUSE.finditer(sentence.text))
-        rules = (_rule(clause, refused=refused) for clause in clauses)
-        if text := next(filter(None, rules), None):
-            claim = f"{text[0].upper()}{text[1:]}."
-            yield Lesson(claim, sentence.quote, sentence.quote, "correction", 3)
+        whole = _trimmed(sentence.text.replace("\u2019", "'"))
+        for start in _CLAUSE.finditer(whole):
+            if not (text := _instruction(_trimmed(whole[start.end() :]))):
+                continue
+            if start.end() and _CONDITION.match(whole):
+                text = whole
+            if stands_alone(text) and not _FOR_THIS_TASK.search(text):
+                claim = f"{text[0].upper()}{text[1:]}."
+                yield Lesson(claim, sentence.quote, sentence.quote, "correction")
+                break
 
 
-def _rule(clause: str, *, refused: bool) -> str | None:
+def _instruction(clause: str) -> str | None:
     """Give the instruction in a clause, without the words around it, if it is meant to last."""
-    text = _OPENING.sub("", clause, count=1).rstrip(".! ")
-    keep = _KEEP.match(text)
-    if frame := keep or _REMINDER.match(text):
-        text = _OPENING.sub("", text[frame.end() :], count=1)
-    if ending := _ENDING.search(text):
-        text = text[: ending.start()]
-    if not _FEWEST_WORDS <= len(text.split()) <= _MOST_WORDS:
-        return None
-    if leans_on_context(text.removeprefix("no ")) or _FOR_THIS_TASK.search(text):
-        return None
-    later = (frame and re.match(_LATER, frame[0], re.IGNORECASE)) or (ending and ending[1])
-    always, order, practice = _ALWAYS.match(text), _ORDER.match(text), PRACTICE.search(text)
-    lasts = (
-        (always and (practice or _ORDER.match(text, always.end())))
-        or (keep and (order or _WHEN.search(text) or GENERAL.search(text)))
-        or (later and order)
-        or (frame and practice and _WHEN.search(text))
-        or (frame and "that" in frame[0] and stands_alone(text) and not is_talk(text))
-        or _CUSTOM.match(text)
-        or (refused and _CHOICE.match(text))
-    )
-    return text if lasts else None
+    if frame := _ASKS_TO_KEEP.match(clause):
+        text = _trimmed(clause[frame.end() :])
+        return text if _ORDER.match(text) or _BINDS.search(text) else None
+    text = _trimmed(_SAYS_LATER.sub("", clause))
+    if text != clause and _ORDER.match(text):
+        return text
+    if frame := _REMINDS.match(text):
+        text = _trimmed(text[frame.end() :])
+        if frame[0].lower() == "remember that " and _FACT.match(text):
+            return text
+    if text != clause and _PRACTICE.search(text) and _BINDS.search(text):
+        return text
+    always = _ALWAYS.match(text)
+    if always and (_PRACTICE.search(text) or _HABIT.match(text, always.end())):
+        return text
+    return text if _STANDING.match(text) else None
+
+
+def _trimmed(text: str) -> str:
+    return _SIGN_OFF.sub("", _FILLER.sub("", text, count=1))

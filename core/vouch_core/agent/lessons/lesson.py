@@ -12,8 +12,6 @@ class Lesson(NamedTuple):
     passage: str
     """All of the session that is published if the claim is approved."""
     origin: Origin
-    weight: int
-    """How likely it is to be worth keeping, from 1 to 3."""
 
     @property
     def type(self) -> str:

@@ -16,8 +16,6 @@ class Sentence(NamedTuple):
     """Without Markdown's links and emphasis."""
     quote: str
     """As it was written."""
-    block: int
-    """The number of the paragraph or list that holds it."""
     heading: str
     """The heading above it or, in a list, the line that introduces the list."""
     first: bool
@@ -27,8 +25,7 @@ class Sentence(NamedTuple):
 def sentences(markdown: str) -> Iterator[Sentence]:
     """Leave out code blocks, tables, quotations and headings."""
     heading = lead = ""
-    fenced = in_list = False
-    block = 0
+    fenced = False
     for raw in markdown.splitlines():
         marker = _MARKER.match(raw)
         listed = bool(marker and marker[0].strip())
@@ -39,13 +36,10 @@ def sentences(markdown: str) -> Iterator[Sentence]:
             continue
         elif line.startswith("#") or re.fullmatch(r"\*\*[^*]+\*\*:?", line):
             heading, lead = plain(line.lstrip("# ")), ""
-            in_list = False
         else:
             above = lead if listed and lead else heading
-            block += not (listed and in_list)
-            in_list = listed
             for number, quote in enumerate(_split(line)):
-                yield Sentence(plain(quote), quote, block, above, first=not number)
+                yield Sentence(plain(quote), quote, above, first=not number)
             if not listed:
                 lead = plain(line) if line.rstrip("*").endswith(":") else ""
 
