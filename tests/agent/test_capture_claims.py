@@ -83,6 +83,32 @@ def test_a_session_files_five_claims_at_most_even_if_resumed(session, store):
     assert len(claims(store)) == 5
 
 
+def test_an_instruction_repeated_in_other_words_is_not_filed_again(session, store):
+    ask(session, "use uv instead of pip or pipx")
+    session.end()
+    again = Session(store, "again")
+    ask(again, "no, use uv instead of pip")
+    ask(again, "never push to main")
+    again.end()
+    assert set(claims(store)) == {"Use uv instead of pip or pipx.", "Never push to main."}
+
+
+def test_what_a_subagent_is_told_is_no_prompt(session, store):
+    session.run("a", "b", "c")
+    fire(buffer.note_prompt, session, "UserPromptSubmit", prompt="Never run tests", agent_id="c1")
+    assert "Never run" not in session.page()
+    assert not claims(store)
+
+
+def test_a_reply_to_the_request_for_findings_is_filed(session, store):
+    session.run("a", "b", "c")
+    answer(session, "The pool leaks no more sockets under load.")
+    assert fire(buffer.ask_for_findings, session, "Stop")
+    answer(session, FINDINGS[0])
+    session.end()
+    assert list(claims(store)) == FINDINGS[:1]
+
+
 def test_private_text_is_not_captured_even_where_the_agent_repeats_it(store):
     prompt = "Deploy to <private>db7.corp.example</private> today"
     session = Session(store, prompt=prompt)
@@ -99,7 +125,7 @@ def test_private_text_is_not_captured_even_where_the_agent_repeats_it(store):
 def test_no_path_of_this_machine_is_in_a_page_or_claim(session, store, isolated_user):
     session.run(f"cd {store.project} && make", f"cat {isolated_user}/.netrc")
     session.run("make", error=f"Exit code 2\nerror: {store.project}/a.c is missing")
-    answer(session, f"Never edit {store.project}/gen/api.py by hand.")
+    answer(session, f"Gotcha: never edit {store.project}/gen/api.py by hand.")
     body = session.page()
     assert section(body, "observations")[:2] == ["Ran: cd . && make", "Ran: cat ~/.netrc"]
     assert str(store.project) not in body
@@ -168,11 +194,12 @@ def test_without_a_stop_hook_the_answer_comes_from_the_transcript(session, store
     def entry(role, text, year):
         return {"type": role, "message": {"content": text}, "timestamp": f"{year}-01-01T00:00:00Z"}
 
-    entries = [entry("user", "First task", 2001), entry("assistant", FINDINGS[1], 2002)]
-    entries += [entry("user", "Second task", 2003), entry("assistant", FINDINGS[2], 2999)]
+    first, second = (f"Findings: {text}" for text in FINDINGS[1:])
+    entries = [entry("user", "First task", 2001), entry("assistant", first, 2002)]
+    entries += [entry("user", "Second task", 2003), entry("assistant", second, 2999)]
     session.transcript.write_text("\n".join(map(json.dumps, entries)))
     session.run("a")
-    assert section(session.page(), "outcome") == [FINDINGS[2]]
+    assert section(session.page(), "outcome") == [second]
     assert list(claims(store)) == [FINDINGS[2]]
 
 

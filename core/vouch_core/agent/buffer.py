@@ -48,8 +48,8 @@ def note_start(event: HookEvent) -> str:
 
 
 def note_prompt(event: HookEvent) -> str:
-    """Note what the person asked."""
-    if event.prompt and event.session:
+    """Note what the person asked. Codex also reports what one agent tells another."""
+    if event.prompt and event.session and not event.text("agent_id"):
         _record(event, event.store(), Observation.note(PROMPT, time.time(), event.prompt))
     return ""
 

@@ -7,7 +7,7 @@ instruction must also be about how to work, unless the person asks for it to be 
 from collections.abc import Iterator
 
 from vouch_core.agent.lessons.lesson import Lesson
-from vouch_core.agent.lessons.sentences import sentences
+from vouch_core.agent.lessons.sentences import plain, sentences
 from vouch_core.agent.lessons.wording import any_of, stands_alone
 
 # Anything longer is a pasted plan, log or review, whose rules are for that task.
@@ -15,10 +15,10 @@ _LONGEST_PROMPT = 1500
 
 # A project picks one of each kind for good: a package manager, a runner, a checker, a shell.
 _TOOL = (
-    r"`?(?:p?npm|npx|yarn|bunx?|deno|uvx?|pip|poetry|pdm|conda|hatch|tox|nox|mise|nix|gradle|maven"
+    r"`?(?:p?npm|yarn|bun|deno|uv|pip|poetry|pdm|conda|hatch|tox|nox|mise|nix|gradle|maven"
     r"|bazel|cmake|python3|\.?venv|virtual ?env\w*|pytest|unittest|jest|vitest|[xn]unit|mstest"
-    r"|ruff|mypy|pyright|eslint|biome|prettier|powershell|pwsh|zsh|wsl|docker[ -]compose|podman)"
-    r"(?![\w-]|\.\w)"
+    r"|ruff|mypy|pyright|eslint|biome|prettier|powershell|pwsh|zsh|wsl|docker[ -]compose|podman"
+    r"|(?<=`)(?:make|just|task))(?![\w-]|\.\w)"
 )
 _PRACTICE = any_of(
     rf"\b(?:{_TOOL}|docker|git (?:add|stash|reset)|commit\w*|push\w*|merg\w+|rebas\w+|squash\w*"
@@ -35,29 +35,36 @@ _WORK = (
 _PROJECT = r"(?:this|the|our) (?:repo|repository|project|codebase)"
 
 _FILLER = any_of(
-    r"[^\w`.]*"
+    r"[\u276f\s]*"
     r"(?:(?:no+(?=\W*[,.!:;—-]| (?:use|we|always|never|do|don'?t)\b)|nope|wait|wrong|ok(?:ay)?|yes"
     r"|stop(?! \w+ing)|also|and|but|so|btw|actually|please|pls|again|note|important|thanks|fyi"
-    r"|absolutely|just)\b[\s,.!:;—\u2013-]*)*"
+    r"|absolutely|just|let'?s)\b[\s,.!:;—\u2013-]*)*"
 )
-_SIGN_OFF = any_of(r"(?<![\s,.!])(?:[\s,.!]|\bplease\b|[:;]-?[()])+$")
-_CLAUSE = any_of(rf"^|[,;:]\s+|\s[—\u2013-]\s| and (?=always|{_DO_NOT})")
+_SIGN_OFF = any_of(
+    r"(?<![\s,.!])(?:[\s,.!]|\b(?:please|remember (?:that|this)|(?:and )?try again)\b|[:;]-?[()])+$"
+)
+_CLAUSE = any_of(rf"^|[,;:]\s+|\s[—\u2013-]\s| and (?={_DO_NOT})")
 # What follows holds only in that case, so it is not cut off.
 _CONDITION = any_of(r"(?:if|when(?:ever)?|before|after|for|in|on|as|since)\b(?!.*[;:—])")
 _LATER = r"from now on|going forward|moving forward|in (?:the )?future|next time|as a rule"
 _ASKS_TO_KEEP = any_of(
     r"(?:add|save|put|write|note|update)\b.{0,30}(?:(?:to|in) (?:your )?memory"
     r"|(?:agents|claude)\.md)(?:(?: \w+){0,4} that| and add an? \w+ to|[:,] (?!and|then)| -) ?",
+    r"(?:add|create|make) an? (?:\w+ ){0,2}rule (?:\w+ ){0,6}that (?!sh|is |will |says )",
     r"(?:rule|standing orders?|convention|for future reference)[:,] ",
 )
 _SAYS_LATER = any_of(rf"^(?:{_LATER})[\s,:]+|[\s,]+(?:{_LATER}|ever again)$")
 _REMINDS = any_of(r"(?:remember|keep in mind|don'?t forget)(?: that| to)?[\s,:]+")
 
+# Among other words it only steers the task. As a whole prompt it asks for nothing else.
+_TO_REMEMBER = any_of(r"(?:please )?remember that (?!.* will )(?=(?:\S+ ){3})")
+
 _ORDER = any_of(rf"(?:{_WE} (?:should |must )?)?(?:always |only |{_DO_NOT} )?(?:{_WORK}|make sure)")
 # What follows "the" belongs to the task in hand.
-_HABIT = any_of(rf'{_WORK}(?! the\b| ")', r"(?:answer|reply|respond) in ")
+_HABIT = any_of(
+    rf'{_WORK}(?! the\b(?!.* (?:before|after) \w+ing)| ")', r"(?:answer|reply|respond) in "
+)
 _BINDS = any_of(rf"\b(?:must|always|only|every|whenever|before|after|not|{_DO_NOT})\b")
-_FACT = any_of(r"(?!.* will )(?:\S+ ){3}")
 _ALWAYS = any_of(
     r"(?:make sure (?:to |that )?)?(?:(?:we|you) (?:should |must |need to )?)?"
     r"(?:always|never|(?:do not|don'?t) ever) (?!mind|\w+(?:ed|ing|[^s]s)\b|saw|had|got)(?=\S+ \S)"
@@ -67,6 +74,7 @@ _STANDING = any_of(
     # Which tool to use.
     rf"(?:{_WE} (?:should |must |need to |have to |only )?)?use (?:the |an? |only )?{_TOOL}",
     rf"(?:{_WE}(?:'re|'m| are| am)(?: not)? using|(?:we )?{_DO_NOT} use|stop using) {_TOOL}",
+    rf"we(?:'ve| have)? (?:switched|moved|migrated) to {_TOOL}",
     rf"(?:in )?{_PROJECT},? (?:we )?(?:uses?|is using|always|{_DO_NOT})\b",
     rf"(?:we )?(?:use|run) .{{1,40}} (?:in|for|throughout) {_PROJECT}$",
     r"we use (?:\S+ ){1,3}(?:not|instead of|everywhere)\b",
@@ -74,6 +82,7 @@ _STANDING = any_of(
     rf"{_WE}(?:'re|'m| are| am) (?:on|using|running on) (?:windows|mac ?os|linux|ubuntu|nixos)\b",
     # What the agent may not do by itself.
     rf"{_DO_NOT} .* (?:without (?:my |asking|permission)|unless (?:I (?:ask|tell|say)|asked|told))",
+    rf"{_DO_NOT} add .* I (?:did not|didn'?t) ask for",
     rf"{_DO_NOT} (?:commit|push) (?:directly |straight )?to (?:main|master)\b",
     r"(?:I(?:'ll| will)|let me) (?:just )?(?:run|start) the (?:dev )?(?:server|app) myself",
     rf"{_DO_NOT} (?:run|start) the (?:dev )?server",
@@ -82,9 +91,11 @@ _STANDING = any_of(
     r"(?:all |every |each )?(?:commits?(?: messages?)?|PRs?|pull requests?|tests|migrations) "
     r"(?:must|needs? an?|(?:should )?(?:always|never)|go (?:in|to))\b",
     r"(?:the )?commit messages (?:should|must)\b",
+    rf"(?:avoid|{_DO_NOT}) .* in (?:the )?commit messages?\b",
     r"(?:use|run) .*\b(?:before|after) (?:\w+ ){0,2}(?:any|every|each) (?:commit|push|PR|change)",
     r"use (?:the )?(?:conventional commit|(?:british|american|uk|us) (?:english|spelling))",
     # House style.
+    r"(?:we (?:should )?)?prefer (?!to\b|the\b|option)\S+ \S",
     rf"(?:no|{_DO_NOT} (?:use|add)|stop using) (?:any )?(?:emoji|em.?dash|inline (?:style|css)"
     r"|magic (?:number|string)|hard.?coded|`?any`? type)",
     rf"{_DO_NOT} hard.?code (?:any|secret|credential|api|colou?r|path|url)",
@@ -93,7 +104,7 @@ _STANDING = any_of(
 )
 _FOR_THIS_TASK = any_of(
     r"\b(?:this time|that one|there|here|I said|could|I want|I'd like|you will|you \w+ed)\b",
-    r"\b(?:in|into|to|with) it$|\w\.\.\.",
+    r"\bit$|\bthem\b|\w\.\.\.",
 )
 
 
@@ -102,15 +113,18 @@ def corrections(prompt: str) -> Iterator[Lesson]:
         return
     for sentence in sentences(prompt):
         whole = _trimmed(sentence.text.replace("\u2019", "'"))
-        for start in _CLAUSE.finditer(whole):
-            if not (text := _instruction(_trimmed(whole[start.end() :]))):
-                continue
-            if start.end() and _CONDITION.match(whole):
-                text = whole
+        alone = sentence.quote == prompt and _TO_REMEMBER.match(prompt)
+        for text in [_trimmed(plain(prompt[alone.end() :]))] if alone else _instructions(whole):
             if stands_alone(text) and not _FOR_THIS_TASK.search(text):
                 claim = f"{text[0].upper()}{text[1:]}."
                 yield Lesson(claim, sentence.quote, sentence.quote, "correction")
                 break
+
+
+def _instructions(sentence: str) -> Iterator[str]:
+    for start in _CLAUSE.finditer(sentence):
+        if text := _instruction(_trimmed(sentence[start.end() :])):
+            yield sentence if start.end() and _CONDITION.match(sentence) else text
 
 
 def _instruction(clause: str) -> str | None:
@@ -123,8 +137,6 @@ def _instruction(clause: str) -> str | None:
         return text
     if frame := _REMINDS.match(text):
         text = _trimmed(text[frame.end() :])
-        if frame[0].lower() == "remember that " and _FACT.match(text):
-            return text
     if text != clause and _PRACTICE.search(text) and _BINDS.search(text):
         return text
     always = _ALWAYS.match(text)

@@ -17,11 +17,12 @@ _LEANS_ON_CONTEXT = any_of(
     r"^(?:\S*[^\s,;] ){0,3}(?:it|they|them|that)\b|\b(?:to|in|of|for|from|do|like|with) that\b",
     # It points. After a semicolon, "this" means what went before it.
     r"^[^;]*\b(?:this|these|those)\b(?! (?:repo|project|codebase|machine|environment))",
-    r"\b(?:above|below|earlier|the (?:latter|former|rest|two|three|following))\b",
+    r"\b(?:above|below|earlier|such(?! as)|the (?:latter|former|rest|two|three|following))\b",
     r"\b(?:lines? |L)\d+|\.\w+:\d+|#\d+|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b|§|\[Image",
     r"\b(?:phase|step|rule|section|wave|PR|story|epic|task) \d",
     # It is about the present moment.
-    r"\b(?:now(?! on)|currently|yet|already|today|still|anyway|was|were|did(?:n't)?)\b",
+    r"\b(?:now(?! on)|currently|yet|already|today|still|anyway|was|were)\b",
+    r"\bdid(?:n't)?\b(?!(?: not)? ask)",
 )
 
 
