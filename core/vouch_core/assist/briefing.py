@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from vouch_core.assist.codeowners import CodeOwners
 from vouch_core.assist.drafts import PASSING
+from vouch_core.codeowners import CodeOwners
 from vouch_core.net.github import (
     ChangedFile,
     GitHub,

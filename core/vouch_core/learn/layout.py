@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from vouch_core import codeowners
 from vouch_core.learn.checkout import Checkout
 from vouch_core.learn.facts import Fact, Passage, code, listed
 from vouch_core.text import plural
@@ -111,17 +112,18 @@ def _spelled(folder: str) -> str:
 
 
 def _owners(checkout: Checkout, name: str) -> Iterator[Fact]:
-    entries = list(
-        re.finditer(r"^([^#\s\[]\S*)((?:[ \t]+[^#\s]*@\S+)+)", checkout.text(name), re.M)
-    )
-    shown = sorted(entries, key=lambda entry: entry[1] != "*")[:5]
+    rules = codeowners.rules(checkout.text(name))
+    # In GitLab's files, a bracket opens the name of a section.
+    entries = [rule for rule in rules if rule.owners and not rule.pattern.startswith(("[", "^["))]
+    shown = sorted(entries, key=lambda entry: entry.pattern != "*")[:5]
     if shown:
         default = "everything" if len(entries) == 1 else "the rest"
         parts = [
-            f"{listed(entry[2].split(), 4)} for {default if entry[1] == '*' else code(entry[1])}"
-            for entry in sorted(shown, key=lambda entry: entry[1] == "*")
+            f"{listed(entry.owners, 4)} for "
+            + (default if entry.pattern == "*" else code(entry.pattern))
+            for entry in sorted(shown, key=lambda entry: entry.pattern == "*")
         ]
         others = f" ({len(entries) - 5} more paths have their own)" if len(entries) > 5 else ""
-        first, *more = (checkout.span(name, *entry.span()) for entry in shown)
+        first, *more = (checkout.span(name, *entry.span) for entry in shown)
         text = f"The code owners, who are asked to review changes, are {'; '.join(parts)}{others}."
         yield Fact(text, first, "owners", 68, "fact", more=tuple(more))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from vouch_core.agent.lessons.sentences import split
 from vouch_core.kb.records import FileLine
 from vouch_core.learn import tools
 from vouch_core.learn.facts import Passage, code
@@ -21,7 +22,6 @@ _DECORATION = re.compile(
     r"^\[![A-Z]+\]|^(!!!|:::) ?\w+|(?<!\S):[a-z_+]+:(?!\S)"
     r"|[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f]"
 )
-_ABBREVIATION = re.compile(r"\b(e\.g|i\.e|etc|vs|a\.k\.a|cf|approx|no)\.$", re.IGNORECASE)
 
 
 @dataclass
@@ -118,17 +118,8 @@ class Document:
 
 
 def sentences(text: str) -> list[str]:
-    """Split at full stops, but not inside code or brackets, or after an abbreviation."""
-    found, start, depth = [], 0, 0
-    for mark in re.finditer(r"`[^`]*`|[()]|[.!?][\"”]? (?=[A-Z`(\"“]|[a-z]+[A-Z-])", text):
-        if mark[0] in "()":
-            depth = max(0, depth + (1 if mark[0] == "(" else -1))
-        elif mark[0][0] != "`" and not depth:
-            end = mark.end() - 1
-            if not _ABBREVIATION.search(text[max(0, end - 10) : end]):
-                found.append(text[start:end])
-                start = mark.end()
-    return [*found, text[start:]]
+    """Split a paragraph of a document."""
+    return split(text, edited=True)
 
 
 def _attach_script(before: Paragraph, script: str, end: int) -> None:

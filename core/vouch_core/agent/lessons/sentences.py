@@ -7,6 +7,7 @@ from typing import NamedTuple
 _LONGEST_LINE = 2000
 _MARKER = re.compile(r"\s*(?:(?:[-*+•]|\d{1,3}[.)])\s+)?(?:\[[ xX]\] )?")
 _CODE_OR_STOP = re.compile(r"`[^`]*`|\([^()]*\)|\b(?:e\.g|i\.e|vs|etc|cf)\.|([.!?][*_\"”]{0,2})\s+")
+_EDITED_START = re.compile(r"[A-Z`(\"“]|[a-z]+[A-Z-]")
 _LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]+\)")
 _CODE_OR_EMPHASIS = re.compile(r"(`[^`]*`)|\*\*|(?<![\w*/.])\*(?=\w)|(?<=\w)\*(?![\w*./])")
 
@@ -38,7 +39,7 @@ def sentences(markdown: str) -> Iterator[Sentence]:
             heading, lead = plain(line.lstrip("# ")), ""
         else:
             above = lead if listed and lead else heading
-            for number, quote in enumerate(_split(line)):
+            for number, quote in enumerate(split(line)):
                 yield Sentence(plain(quote), quote, above, first=not number)
             if not listed:
                 lead = plain(line) if line.rstrip("*").endswith(":") else ""
@@ -49,11 +50,14 @@ def plain(markdown: str) -> str:
     return " ".join(text.split())
 
 
-def _split(line: str) -> Iterator[str]:
-    start = 0
-    for found in _CODE_OR_STOP.finditer(line):
-        if found[1]:
-            yield line[start : found.end(1)]
-            start = found.end()
-    if line[start:]:
-        yield line[start:]
+def split(line: str, *, edited: bool = False) -> list[str]:
+    """Split at full stops, but not inside code or brackets, or after an abbreviation.
+
+    In `edited` prose, unlike a chat, no sentence starts with an ordinary word in small letters.
+    """
+    found, start = [], 0
+    for mark in _CODE_OR_STOP.finditer(line):
+        if mark[1] and (not edited or _EDITED_START.match(line, mark.end())):
+            found.append(line[start : mark.end(1)])
+            start = mark.end()
+    return [*found, line[start:]] if line[start:] else found
