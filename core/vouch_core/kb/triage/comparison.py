@@ -9,15 +9,15 @@ from typing import Literal, NamedTuple
 from rapidfuzz.distance import Indel
 
 from vouch_core.kb.triage import quantities
-from vouch_core.kb.triage.words import MAX_CHARACTERS, Token, denied, subject_words, tokens
+from vouch_core.kb.triage.clauses import has_denial
+from vouch_core.kb.triage.reversal import denying
+from vouch_core.kb.triage.words import MAX_CHARACTERS, Token, subject_words, tokens
 
 Relation = Literal["duplicate", "update", "conflict", "similar"]
 
 RELATED = 0.51
 """The closeness from which two claims are taken to have one subject."""
 
-# Below this overlap a negation is as likely to come from rewording.
-_SAME_WORDING = 0.55
 _OPENING_CLAUSE = r"(?is)((?:before|after|if|when|unless|in|on|for|to|by|at|during) [^,]+), ([^,]+)"
 
 
@@ -93,17 +93,15 @@ def compare(new: str, old: str) -> Verdict:
     unchanged = len(before) - sum(len(gone) for gone, _ in edits)
     is_small = len(edits) <= 3 and unchanged >= 0.65 * len(before)
     listed = changes if is_small else ()
-    opposed = denied(new, old)
-    gone, come = _own_values(before, old, new), _own_values(after, new, old)
-    if opposed and overlap(new, old) >= _SAME_WORDING:
+    if denying(new, [old]):
         return Verdict("conflict", listed)
+    gone, come = _own_values(before, old, new), _own_values(after, new, old)
     if _sorts(gone) & _sorts(come) and _same_besides(new, old, [*gone, *come]):
         return Verdict("update", (Change(_joined(gone), _joined(come)),))
     swapped = Counter(before) == Counter(after)
     replaced = is_small and all(gone for gone, _ in edits)
-    return Verdict(
-        "similar", listed, covers(new, old) and not (opposed or gone or swapped or replaced)
-    )
+    differs = gone or swapped or replaced or has_denial(new) != has_denial(old)
+    return Verdict("similar", listed, covers(new, old) and not differs)
 
 
 def _edits(

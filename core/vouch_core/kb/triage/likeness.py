@@ -17,8 +17,8 @@ from vouch_core.kb.triage.comparison import (
     is_duplicate,
 )
 from vouch_core.kb.triage.corpus import Corpus, Reach, Text
+from vouch_core.kb.triage.reversal import denying
 from vouch_core.kb.triage.signals import Signal
-from vouch_core.kb.triage.words import denied
 from vouch_core.text import one_line
 
 _CLOSEST = 3
@@ -107,7 +107,7 @@ def _signals(text: Text, related: Sequence[Text]) -> Iterator[Signal]:
         said = ("similar", best[1].relation)
     # Only the later of two equal proposals is marked, so rejecting every duplicate keeps one.
     queued = (other for other in related if other.kind == "proposal")
-    pending = (one for one in queued if _is_earlier(one, text) or denied(text.text, one.text))
+    pending = (one for one in queued if _is_earlier(one, text) or denying(text.text, [one.text]))
     for other, verdict in _verdicts(text, pending):
         if _is_worth_naming(text, other, verdict):
             if verdict.relation not in said:

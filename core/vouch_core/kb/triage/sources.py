@@ -22,7 +22,9 @@ _SETTINGS_FILE = (
     r"(?::\d+)?$"
 )
 # A sentence. It goes on over a line break only as hard-wrapped prose does, with a small letter.
-_PASSAGE = re.compile(rb"\S(?:[^\n.!?]|[.!?](?!\s)|\n(?=[ \t]{0,20}[a-z]+\b[^-./:])){0,400}[.!?]?")
+_PASSAGE = re.compile(
+    rb"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=e\.g|i\.e)\.|\n(?=[ \t]{0,20}[a-z]+\b[^-./:])){0,400}[.!?]?"
+)
 
 
 class Passage(NamedTuple):
@@ -100,12 +102,18 @@ class SourceText:
         """A task file or manifest names only a part of a command: `test:` for `make test`."""
         parts = re.findall(r"\w{3,}", command) if self.is_settings and " " in command else []
         # Any Makefile's locator holds `make`, whether or not it has the target.
-        return any(self.mentions(part) for part in {command.rstrip("…"), *set(parts) - {"make"}})
+        if any(self.mentions(part) for part in {command.rstrip("…"), *set(parts) - {"make"}}):
+            return True
+        # A source may name a folder and, apart from it, a file that is in it.
+        folder, _, name = command.rpartition("/")
+        return bool(folder and name) and self.mentions(f"{folder}/ ") and self.mentions(f" {name}")
 
     def mentions(self, value: str) -> bool:
         """Whether it has a name, path or command, at the start of a word."""
         wanted = re.escape(" ".join(value.lower().split()).removesuffix("s") or "s")
-        return bool(re.search(rf"{wanted}(?<![a-z]{wanted})", self._text))
+        # `Postgres` is in `PostgreSQL`, but `src/app` is not in `src/app-tests`.
+        end = r"(?!-?[a-rt-z])" if re.search(r"/[\w.-]*\w$", value) else ""
+        return bool(re.search(rf"{wanted}(?<![a-z]{wanted}){end}", self._text))
 
     @cached_property
     def amounts(self) -> set[str]:

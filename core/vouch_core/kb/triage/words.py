@@ -1,4 +1,4 @@
-"""The words of a text: those that give its subject, those that it denies, and its values."""
+"""The words of a text: those that give its subject, and its values."""
 
 import re
 from functools import lru_cache
@@ -12,21 +12,6 @@ MAX_CHARACTERS = 2000
 """How much of a text is compared word by word."""
 
 CODE = r"`([^`]+)`"
-_CLAUSE_END = (
-    r"[.;:,](?:\s|$)|[—–()]| - |\b(?:but|so|because|unless|if|when|since)\b"
-    r"|\b(?=instead of|rather than)"
-)
-# `Never push without it` and `not ready until` demand something; they deny nothing.
-_DENIAL = (
-    r"(?:(?<![a-z-])(?:not|no longer|no|never|cannot|avoid|instead of|rather than)(?![a-z-])|n't\b)"
-    r"(?!.*\b(?:without|until)\b)"
-)
-# With one of these a denial may have been reworded, so the text is not taken to assert anything.
-_RESTRICTION = (
-    r"\b(?:non?e?|nor|nothing|nobody|without|only|unless|except|off|out|away|aside|free|wrong"
-    r"|(?:avoid|skip|forbid|prohibit|reject|refus|disabl|disallow|discourag|exclud|omit)\w*"
-    r"|un\w+(?:ed|ble))\b"
-)
 
 
 class Token(NamedTuple):
@@ -85,51 +70,3 @@ def tokens(text: str) -> tuple[Token, ...]:
 @lru_cache(maxsize=10_000)
 def _looks_like_code(word: str) -> bool:
     return bool(re.search(r"[\d_=@$]|^[-./~]+\w|\w\w\.\w|\w/\w*[/.]|/$|[A-Za-z][A-Z]", word))
-
-
-def denied(new: str, old: str) -> bool:
-    """Whether one text denies something that the other asserts."""
-    first, second = _stance(new), _stance(old)
-    if first.denials and second.denials:
-        return first.denies(second) and second.denies(first)
-    # A rewording often denies the opposite, as `does not lose` for `keeps`.
-    in_same_words = not second.asserted.isdisjoint(first.first_denied)
-    return (second.denies(first) and not first.is_restricted) or (
-        first.denies(second) and in_same_words and not second.is_restricted
-    )
-
-
-class _Stance(NamedTuple):
-    asserted: frozenset[str]
-    """The words of the clauses that deny nothing."""
-    denials: list[frozenset[str]]
-    """For each denial, the words that occur only from there to the end of its clause."""
-    first_denied: frozenset[str]
-    """The word that follows each denial."""
-    is_restricted: bool
-
-    def denies(self, other: "_Stance") -> bool:
-        shares = ((len(words & other.asserted), len(words)) for words in self.denials)
-        return any(shared >= max(1, min(2, size / 3)) for shared, size in shares)
-
-
-@lru_cache(maxsize=1024)
-def _stance(text: str) -> _Stance:
-    text = text[:MAX_CHARACTERS].replace("’", "'")
-    splits = (
-        re.split(_DENIAL, clause, maxsplit=1, flags=re.IGNORECASE)
-        for clause in re.split(_CLAUSE_END, text)
-    )
-    asserted = undenied = ""
-    denials: list[str] = []
-    for before, *after in splits:
-        asserted += "" if after else f" {before}"
-        undenied += f" {before}"
-        denials += after
-    firsts = (next(filter(None, map(subject_words, words.split())), ()) for words in denials)
-    return _Stance(
-        subject_words(asserted),
-        [subject_words(words) - subject_words(undenied) for words in denials],
-        frozenset().union(*firsts),
-        is_restricted=bool(re.search(_RESTRICTION, text.lower())),
-    )
