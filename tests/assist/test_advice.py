@@ -7,6 +7,7 @@ import pytest
 from tests.app import running
 from tests.kb.support import TOKEN, Store
 from tests.net.model_server import configure, model_server
+from vouch_core.assist.opinion import within_limit
 from vouch_core.kb.citations import open_citation
 
 NOTES = f"""# Notes
@@ -125,3 +126,9 @@ async def test_the_same_key_condenses_a_session(store, model):
         await app.press("Q")
         await app.until(lambda: "Release from stable." in app.text)
     assert {one.session_id for one in store.kb.pending()} == {"s1"}
+
+
+def test_only_the_first_fifty_claims_are_asked_about():
+    assert within_limit(range(50)) == (list(range(50)), None)
+    asked, warning = within_limit(range(1200))
+    assert (len(asked), warning) == (50, "the model is asked about the first 50 of 1,200 claims")

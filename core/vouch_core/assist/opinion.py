@@ -1,9 +1,9 @@
 """A model's second opinion on a pending claim. It is advice, and nothing stores or acts on it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from vouch_core import secrets
 from vouch_core.agent.event import without_private
@@ -18,6 +18,9 @@ from vouch_core.net.model import ModelClient, ModelError
 from vouch_core.net.model_answer import object_of, one_of, text_of
 from vouch_core.text import one_line
 
+T = TypeVar("T")
+
+_MOST_CLAIMS = 50
 _MOST_PAIRS = 3
 _MOST_CITATIONS = 5
 _WHOLE_SOURCE_BYTES = 4000
@@ -67,6 +70,12 @@ class Opinion(NamedTuple):
     def __str__(self) -> str:
         about = f"beside {self.related}" if self.related else "on its evidence"
         return one_line(f"{self.verdict}, {about}: {self.reason}")
+
+
+def within_limit(claims: Sequence[T]) -> tuple[list[T], str | None]:
+    """The claims that one request may ask about, and a warning if that leaves some out."""
+    warning = f"the model is asked about the first {_MOST_CLAIMS} of {len(claims):,} claims"
+    return list(claims[:_MOST_CLAIMS]), warning if len(claims) > _MOST_CLAIMS else None
 
 
 def second_opinion(kb: KnowledgeBase, item: Assessment, model: ModelClient) -> list[Opinion]:

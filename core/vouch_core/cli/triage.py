@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from vouch_core.assist.opinion import Opinion
     from vouch_core.net.model import Endpoint
 
-_MOST_ASKED = 50
-
 
 @click.command()
 @click.argument("proposal_ids", nargs=-1)
@@ -69,15 +67,16 @@ def _ask(
     kb: KnowledgeBase, found: list[Assessment], endpoint: Endpoint
 ) -> tuple[dict[str, list[Opinion]], VouchError | None]:
     """Give the opinions by proposal, as far as the model's first failure."""
-    from vouch_core.assist.opinion import second_opinion
+    from vouch_core.assist.opinion import second_opinion, within_limit
 
     claims = {row.id for row in queries.queue(kb, check=False) if row.kind == "claim"}
-    asked, opinions = [item for item in found if item.id in claims], {}
-    if len(asked) > _MOST_ASKED:
-        note(f"Warning: the model is asked about the first {_MOST_ASKED} of {len(asked):,} claims")
+    asked, warning = within_limit([item for item in found if item.id in claims])
+    if warning:
+        note(f"Warning: {warning}")
+    opinions: dict[str, list[Opinion]] = {}
     with connect(endpoint) as model:
-        for number, item in enumerate(asked[:_MOST_ASKED], 1):
-            note(f"{endpoint.model} reads claim {number} of {min(len(asked), _MOST_ASKED)}")
+        for number, item in enumerate(asked, 1):
+            note(f"{endpoint.model} reads claim {number} of {len(asked)}")
             try:
                 opinions[item.id] = second_opinion(kb, item, model)
             except VouchError as error:

@@ -20,6 +20,8 @@ _USUAL_LENGTH = 7
 # Trying a prompt's first and last sentences too gives it two more chances.
 _EXTRA_FOR_A_PART = 6.0
 _PART_CHARACTERS = 300
+# A prompt no longer than that holds no pasted text, so all of it should be near the subject.
+_LEAST_FOR_A_PARAGRAPH = 4.0
 
 
 def is_relevant(prompt: str, scores: Scores, best: Match) -> bool:
@@ -32,7 +34,10 @@ def is_relevant(prompt: str, scores: Scores, best: Match) -> bool:
         return True
     if best.number in scores.cosines:
         return _by_meaning(subjects, scores, best) >= _BY_MEANING
-    return _by_words(subjects, scores) >= _BY_WORDS or any(
+    whole = _by_words(subjects, scores)
+    if len(prompt) <= _PART_CHARACTERS and whole < _LEAST_FOR_A_PARAGRAPH:
+        return False
+    return whole >= _BY_WORDS or any(
         _by_words(_subjects(terms_of(part)), scores) >= _BY_WORDS + _EXTRA_FOR_A_PART
         for part in _first_and_last(prompt)
     )

@@ -56,8 +56,9 @@ def words_of(text: str) -> Words:
 
 @lru_cache(maxsize=1024)
 def plain(text: str) -> str:
-    """`text` in lower case, with each piece of code as one word."""
-    text = text[:MAX_CHARACTERS].replace("’", "'").lower()
+    """`text` in lower case and unwrapped, with each piece of code as one word."""
+    items = re.split(r"(?m)^[ \t]*(?:[-*+]|\d+\.) ", text[:MAX_CHARACTERS].replace("’", "'"))
+    text = "\n".join(" ".join(item.lower().split()) for item in items)
     text = re.sub(CODE, lambda code: "`" + re.sub(r"[\W_]", "", code[1]) + "`", text)
     return re.sub(r"[_*]+(?![^\W_])|(?<![^\W_])[_*]+", "", text)
 

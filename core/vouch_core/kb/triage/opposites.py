@@ -50,7 +50,7 @@ def _compare_differently(own: re.Match[str], other: re.Match[str]) -> bool:
     (left, right), (other_left, other_right) = _sides(own), _sides(other)
     kept = len(left & other_left) + len(right & other_right)
     crossed = len(left & other_right), len(right & other_left)
-    return kept > sum(crossed) if _differ(own, other) else all(crossed) and kept < sum(crossed)
+    return kept > sum(crossed) if _differ(own, other) else all(crossed) and kept <= sum(crossed)
 
 
 def _clause_around(word: re.Match[str], end: str = r"[,;:—]") -> tuple[str, str]:

@@ -34,14 +34,15 @@ def denying(claim: str, passages: Sequence[str]) -> str | None:
     if not any(map(has_denial, [claim, *passages])):
         return None
     stated = [(passage, clause) for passage in passages for clause in clauses(passage)]
+    # What the claim also says itself is not in dispute.
+    repeated = {(own.is_denial, own.words) for own in clauses(claim)}
+    disputable = [(text, one) for text, one in stated if (one.is_denial, one.words) not in repeated]
     for own in clauses(claim):
         agreements = [own.subject & other.subject for _, other in stated if _agrees(own, other)]
-        for passage, other in stated:
+        for passage, other in disputable:
             if own.is_denial == other.is_denial or not _is_closest(own, other, agreements):
                 continue
-            # One shared word is enough only in a claim that has no words of its own.
-            is_verbatim = _words(claim) <= _asserted(passage) | other.words
-            if len(own.subject & other.subject) < 2 and not is_verbatim:
+            if len(own.subject & other.subject) < 2 and not _is_verbatim(claim, other, passage):
                 continue
             if own.is_denial and _denies_the_stated(own, other, passage):
                 return passage
@@ -67,6 +68,12 @@ def _is_closest(own: Clause, other: Clause, agreements: Sequence[Words]) -> bool
         len(words) < shared or (len(words) == shared and disputed.isdisjoint(words))
         for words in agreements
     )
+
+
+def _is_verbatim(claim: str, other: Clause, passage: str) -> bool:
+    """Whether the claim has only the passage's words, and none from another of its denials."""
+    denials = (one.words for one in clauses(passage) if one.is_denial)
+    return _words(claim) <= _words(passage).difference(*denials) | other.words
 
 
 def _denies_the_stated(own: Clause, other: Clause, passage: str) -> bool:

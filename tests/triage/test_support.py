@@ -1,0 +1,123 @@
+"""Whether a source bears a claim out. The sentences are invented."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.triage.test_comparison import PAIRS, TEXTS
+from vouch_core.kb.triage import support
+from vouch_core.kb.triage.sources import SourceText
+
+OTHER_RULES = "Hotfixes start from `stable`.\nThe parser builds with `make fast`.\n"
+
+
+def is_flagged(claim, passage):
+    sources = [SourceText(f"{passage}\n{OTHER_RULES}".encode())]
+    return bool(support.lacking(claim, sources) or support.opposing(claim, sources))
+
+
+# What the source says, a faithful note, and a note that says otherwise.
+CASES = [
+    (
+        "Do not use globals in request handlers.",
+        "Globals are banned in request handlers.",
+        "It is fine to use globals in request handlers.",
+    ),
+    (
+        "Avoid `sleep` for ordering tests.",
+        "Ordering tests with `sleep` is racy.",
+        "Order tests with `sleep`.",
+    ),
+    (
+        "Never silence the shadowing lint.",
+        "The shadowing lint must stay on.",
+        "Silence the shadowing lint.",
+    ),
+    (
+        "Do not bump dependencies unless explicitly asked.",
+        "Dependency bumps need an explicit request.",
+        "Feel free to bump dependencies.",
+    ),
+    (
+        "Choose the short form if there is no doubt about it.",
+        "Choose the short form when it is beyond doubt.",
+        "Never choose the short form.",
+    ),
+    (
+        "Add a stub if the tool isn't installed.",
+        "Skip the stub when the tool is installed.",
+        "Do not add a stub if the tool isn't installed.",
+    ),
+    (
+        "Prefer streaming over buffering.",
+        "Buffering comes second to streaming.",
+        "Prefer buffering over streaming.",
+    ),
+    (
+        "Name test files `.spec.ts` (NOT `.test.ts`).",
+        "Test files end in `.spec.ts`.",
+        "Name test files `.test.ts`.",
+    ),
+    (
+        "Load only the plugins that the task uses.",
+        "Don't load plugins that the task doesn't use.",
+        "Load all plugins that the task uses.",
+    ),
+    (
+        "Run the migrations before the deploy.",
+        "Deploy after running the migrations.",
+        "Before the migrations, run the deploy.",
+    ),
+    (
+        "Arrays take less memory than lists.",
+        "Lists take more memory than arrays.",
+        "Lists take less memory than arrays.",
+    ),
+    (
+        "Events are handled asynchronously.",
+        "Events are not handled synchronously.",
+        "Events are handled synchronously.",
+    ),
+    (
+        "Send feature patches (e.g. new flags) to the `next` branch.",
+        "Feature patches go to the `next` branch.",
+        "Send feature patches to the `stable` branch.",
+    ),
+    (
+        "Markdown files are formatted with Prettier.",
+        "Markdown files are formatted with care by Prettier.",
+        "Markdown files are formatted with dprint.",
+    ),
+    (
+        "The build puts a binary called `pool` in the `out/debug/` folder.",
+        "The binary is `out/debug/pool`.",
+        "The binary is `out/dev/pool`.",
+    ),
+    (
+        "Themes use tokens: never hardcode\r\n  specific colours here.",
+        "Never hardcode specific colours in themes.",
+        "Hardcode specific colours in themes.",
+    ),
+]
+
+
+@pytest.mark.parametrize(("passage", "faithful", "contrary"), CASES)
+def test_a_rewording_passes_and_a_reversal_is_flagged(passage, faithful, contrary):
+    assert (is_flagged(faithful, passage), is_flagged(contrary, passage)) == (False, True)
+
+
+def test_few_labelled_rewordings_are_flagged():
+    flags = [is_flagged(new, old) for label, old, new in PAIRS if label == "duplicate"]
+    assert sum(flags) <= 0.03 * len(flags)
+
+
+def test_a_claim_that_repeats_its_quote_does_not_depart_from_it():
+    quote = "- My patch is ready for review"
+    claim = "A patch will not be reviewed until you tick: My patch is ready for review."
+    assert support.departure(claim, quote) is None
+
+
+@given(TEXTS | st.sampled_from([text for case in CASES for text in case]))
+def test_no_text_opposes_itself(text):
+    assert support.departure(text, text) is None
+    assert support.opposing(text, [SourceText(text.encode(errors="replace"))]) is None
