@@ -10,8 +10,8 @@ from tests.assist.samples import DECISION, PULLS, REPOSITORY, pull, pull_routes
 from tests.kb.support import TOKEN, Store
 from tests.net.github_server import github_server
 from tests.net.model_server import configure, model_server
-from vouch_core.assist.codeowners import CodeOwners
 from vouch_core.assist.drafts import Drafts
+from vouch_core.codeowners import CodeOwners
 
 HOME, HEAD, PULL = f"/repos/{REPOSITORY}", "a" * 40, f"{REPOSITORY}#7"
 PATCH = f"@@ -4,1 +4,3 @@\n func Close() {{\n+\tcloseIdle()\n+\t// {TOKEN}"
