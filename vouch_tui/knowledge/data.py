@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-from vouch_core.kb import outdated
+from vouch_core.kb import outdated, sample
 from vouch_core.kb.audit.log_index import EventLog
 from vouch_core.kb.index import queries
 from vouch_core.kb.index.record_list import RecordList
@@ -49,7 +49,7 @@ class KnowledgeData:
     def check(self, *kinds: Kind, progress: Progress | None = None) -> None:
         for kind in kinds:
             if self._checked.get(kind) != (changes := self._session.changes):
-                self.kb.refresh(kind, progress=progress)
+                sample.refresh(self.kb, kind, progress=progress)
                 self._record_lists.pop(kind, None)
                 self._checked[kind] = changes
 

@@ -1,14 +1,13 @@
 """One list for each kind of record."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future, wait
 from functools import partial
 
 from rich.text import Text
 
 from vouch_core import clock
-from vouch_core.kb import sample, search
-from vouch_core.kb.layout import Kind, Ref
+from vouch_core.kb import search
+from vouch_core.kb.layout import Ref
 from vouch_core.kb.operations import Reopen
 from vouch_core.kb.search import Line
 from vouch_tui.knowledge import parts
@@ -16,20 +15,18 @@ from vouch_tui.knowledge.actions import Archiving, Comparing, KnowledgeView, Lif
 from vouch_tui.knowledge.chain import ChainView
 from vouch_tui.knowledge.detail import RecordDetail, title_of
 from vouch_tui.shared import rows
+from vouch_tui.shared.first_rows import FirstRows
 from vouch_tui.shared.staging import staged_line
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Detail, Listing, Workspace, action
-from vouch_tui.shell.tasks import start_thread
 
 # These rows are fetched in one query by the worker, not one by one as they are drawn.
 _FIRST_SCREEN = 80
-_PATIENCE = 0.8
 
 
-class Records(KnowledgeView[str]):
+class Records(FirstRows[str], KnowledgeView[str]):
     """A row is an id. What it shows is fetched when it comes into view."""
 
-    kind: Kind
     sorts: Sequence[str] = ("relevance", "created", "id")
     filter_hint = 'words, "a phrase", tag:, by:, created:<7d'
     empty = ""
@@ -37,32 +34,16 @@ class Records(KnowledgeView[str]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._lines: dict[str, Line] = {}
-        self._indexing: Future[None] | None = None
-        self._early: list[Line] = []
 
-    def load(self, query: str, *, reread: bool) -> Listing[str]:
-        if not (query or self.opened_by) and (early := self._first_rows()):
-            return early
-        reread, self._early = reread or bool(self._early), []
-        return super().load(query, reread=reread)
-
-    def _first_rows(self) -> Listing[str] | None:
-        """Give some rows straight from their files, if the index is slow to come."""
-        if self._indexing is None:
-            self._early = sample.first_lines(self.kb, self.kind)
-            patience = _PATIENCE if sample.is_indexed(self.kb, self.kind) else 0
-            self._indexing = start_thread(self._check)
-            wait([self._indexing], patience if self._early else None)
-        if self._indexing.done() or not self._early:
-            return None
-        self._lines = {line.id: line for line in self._early}
-        return Listing(list(self._lines), note="a few, while the rest are read")
-
-    def _check(self) -> None:
+    def index(self) -> None:
         self.data.check(self.kind, progress=partial(self.ui.report, "Reading"))
 
+    def sample_rows(self, lines: Sequence[Line]) -> list[str]:
+        self._lines = {line.id: line for line in lines}
+        return list(self._lines)
+
     def read(self) -> Listing[str]:
-        self._check()
+        self.index()
         problems = self.kb.problems(self.kind, check=False)
         return Listing((), problems, self.empty, source=self.data.record_list(self.kind, self.sort))
 
@@ -72,15 +53,9 @@ class Records(KnowledgeView[str]):
         return rows
 
     def loaded(self) -> None:
-        if self._early and (indexing := self._indexing):
-            self.ui.job(f"Reading {self.title.lower()}", lambda _: wait([indexing]), self._indexed)
-        elif self.data.due():
+        super().loaded()
+        if not self._sample and self.data.due():
             self.ui.job("Reading history", self.data.read_related, lambda _: self.repaint())
-
-    def _indexed(self, _: object) -> None:
-        if self._early and self.list_state.index == 0:
-            self.list_state.starts_over = True
-        self.reload()
 
     def ref(self, row: str) -> Ref:
         return Ref(self.kind, row)

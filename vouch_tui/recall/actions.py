@@ -26,6 +26,7 @@ R = TypeVar("R")
 EXACT_TEXT = "exact text"
 """The first row of each view. Rows that are plain strings stand for no record."""
 PIN = "◆"
+STILL_READING = "the store is still being read"
 
 
 class RecordsView(View[R | str]):
@@ -41,7 +42,9 @@ class RecordsView(View[R | str]):
         return hasattr(self, "snapshot")
 
     def not_loaded(self) -> str | None:
-        return None if self.is_prepared else "there is no knowledge base to read"
+        if self.is_prepared:
+            return None
+        return STILL_READING if self.session.bases else "there is no knowledge base to read"
 
     def prepare(self) -> RecallSnapshot:
         snapshots = SnapshotCache.of(self.session)
@@ -66,7 +69,7 @@ class RecordsView(View[R | str]):
         return draw.text(sign, " ", (f"{kind} " if kind in ("page", "entity") else "", "info"))
 
     async def open(self, row: R | str) -> None:
-        if isinstance(row, str) or self.snapshot.options.past:
+        if isinstance(row, str) or not self.is_prepared or self.snapshot.options.past:
             await super().open(row)
         else:
             await self.ui.follow(Link(*self.ref_of(row)))
@@ -76,7 +79,9 @@ class RecordsView(View[R | str]):
         return [self.ref_of(row) for row in self.targets if not isinstance(row, str)]
 
     def cannot_change(self) -> str | None:
-        if self.is_prepared and self.snapshot.options.past:
+        if reason := self.not_loaded():
+            return reason
+        if self.snapshot.options.past:
             return f"the past cannot be changed; {self.ui.key('time')} returns to now"
         if not any(ref.kind in RECALLED for ref in self.refs):
             return "move to an approved claim or page first"

@@ -7,22 +7,28 @@ from rich.text import Text
 from vouch_core import clock
 from vouch_core.errors import NotFound
 from vouch_core.kb.layout import Ref
+from vouch_core.kb.search import Line
 from vouch_core.recall.digest import Digest
 from vouch_core.recall.inclusion import INCLUDED, REASONS, Entry
 from vouch_core.recall.lines import HOST_CAP, tokens
 from vouch_core.recall.session import Effect
 from vouch_core.text import plural
 from vouch_tui.recall import reasons
-from vouch_tui.recall.actions import EXACT_TEXT, RecordsView
+from vouch_tui.recall.actions import EXACT_TEXT, STILL_READING, RecordsView
 from vouch_tui.recall.banner import banner, wiring_note
 from vouch_tui.recall.state import RecallSnapshot
 from vouch_tui.shared.effect import budget_bar, listed
+from vouch_tui.shared.first_rows import FirstRows
+from vouch_tui.shared.rows import SENTENCE_SHARE
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Detail, Listing, action
 from vouch_tui.shell.draw import Body
 
 CUT = "cut line"
 PERSONAL = "personal store"
+_UNKNOWN = "not yet known"
+"""The reason of a row that is listed before the store is indexed."""
+_WHY_UNKNOWN = "What a session gets depends on every claim, so it shows once all are read."
 
 _MEANINGS = {
     "budget": "live, but there is no room",
@@ -40,9 +46,10 @@ _MEANINGS = {
 }
 
 
-class SessionStart(RecordsView[Entry]):
+class SessionStart(FirstRows[Entry | str], RecordsView[Entry]):
     title = "Session start"
-    job = "recall"
+    job, kind = "recall", "claim"
+    list_share = SENTENCE_SHARE
     filter_hint = "words of the claim that you miss, reason:budget, is:unused"
     filters = {
         "Left out": "reason:any",
@@ -51,6 +58,13 @@ class SessionStart(RecordsView[Entry]):
         "Never given or looked up": "is:unused",
         **{f"Left out: {meaning}": f"reason:{reason}" for reason, meaning in _MEANINGS.items()},
     }
+
+    def index(self) -> object:
+        return self.prepare()
+
+    def sample_rows(self, lines: Sequence[Line]) -> list[Entry | str]:
+        self._sampled = {line.id: line.title for line in lines}
+        return [Entry("claim", line.id, _UNKNOWN, 0) for line in lines]
 
     def read(self) -> Listing[Entry | str]:
         snapshot = self.prepare()
@@ -75,13 +89,15 @@ class SessionStart(RecordsView[Entry]):
 
     def header(self, width: int) -> Body:
         if not self.is_prepared:
-            return None
+            return draw.notice("info", _WHY_UNKNOWN)
         return [
             *banner(self.snapshot, self.ui, width),
             budget_bar(self.snapshot.recall.digest, width),
         ]
 
     def row(self, row: Entry | str, width: int) -> Text | draw.Sentence:
+        if isinstance(row, Entry) and row.reason == _UNKNOWN:
+            return draw.Sentence("  ", (self._sampled[row.id], "muted"), (_UNKNOWN, "muted"))
         inclusion, digest = self.snapshot.inclusion, self.snapshot.recall.digest
         if row == EXACT_TEXT:
             size = plural(len(digest.lines) + len(digest.personal), "entry", "entries")
@@ -105,6 +121,9 @@ class SessionStart(RecordsView[Entry]):
         return draw.Sentence(self.margin(row, facts), text, right)
 
     def detail(self, row: Entry | str, width: int) -> Detail:
+        if isinstance(row, Entry) and row.reason == _UNKNOWN:
+            said = draw.quote(self._sampled[row.id])
+            return Detail("Claim", [draw.notice("info", "In recall or not: not yet known."), said])
         snapshot = self.snapshot
         if row == EXACT_TEXT:
             return Detail(f"What {snapshot.tool} recall prints", list(_exact_text(snapshot)))
@@ -127,6 +146,8 @@ class SessionStart(RecordsView[Entry]):
 
     def cannot_repair(self) -> str | None:
         row = self.current
+        if isinstance(row, Entry) and row.reason == _UNKNOWN:
+            return STILL_READING
         if row is None or isinstance(row, str):
             return "move to a claim or page that is left out"
         if row.reason == INCLUDED:

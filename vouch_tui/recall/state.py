@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from vouch_core.agent import diagnosis
 from vouch_core.agent.audience import Audience, audience
 from vouch_core.errors import BadFile
+from vouch_core.kb import sample
 from vouch_core.kb.config import Viewer
 from vouch_core.kb.layout import Ref
 from vouch_core.kb.store import KnowledgeBase
@@ -132,6 +133,10 @@ class SnapshotCache:
         self._turns += 1
 
     @property
+    def is_first_reading(self) -> bool:
+        return self._checked is None and self._lock.locked()
+
+    @property
     def _file_changes(self) -> int:
         return self._session.changes - self._turns
 
@@ -140,7 +145,7 @@ class SnapshotCache:
             kb, changes, options = self._session.base, self._file_changes, self.options
             if changes != self._checked:
                 self._snapshots.clear()
-                kb.refresh(*SEARCHED, "proposal", progress=progress)
+                sample.refresh(kb, *SEARCHED, "proposal", progress=progress)
                 self._checked = changes
             if job not in self._snapshots or self._snapshots[job].options != options:
                 found = audience(kb, job), options, diagnosis.problems(kb)

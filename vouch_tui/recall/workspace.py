@@ -13,6 +13,7 @@ from vouch_core.recall import stores, usage
 from vouch_core.recall.past import revisions
 from vouch_core.recall.past.revisions import Moment
 from vouch_core.recall.timeline import Timeline
+from vouch_tui.recall.actions import STILL_READING
 from vouch_tui.recall.prompt import EachPrompt
 from vouch_tui.recall.sessions import Sessions
 from vouch_tui.recall.start import SessionStart
@@ -43,12 +44,14 @@ class Recall(Workspace):
         personal = Path(stores.personal_root(), "claims")
         return [*(path for one in places for path in one.settings), *logs, personal]
 
-    def no_base(self) -> str | None:
+    def not_ready(self) -> str | None:
+        if self.snapshots.is_first_reading:
+            return STILL_READING
         return None if self.session.bases else "there is no knowledge base here"
 
     @action(
         "layout", "other tool", "Switch between what vouch-tui and what vouch would print.",
-        why_not=no_base, needs_row=False,
+        why_not=not_ready, needs_row=False,
     )  # fmt: skip
     def other_tool(self) -> None:
         options = self.snapshots.options
@@ -56,7 +59,7 @@ class Recall(Workspace):
 
     @action(
         "diff_with", "since…", "Show what has changed in recall since a commit or date.",
-        why_not=no_base, needs_row=False,
+        why_not=not_ready, needs_row=False,
     )  # fmt: skip
     async def since(self) -> None:
         if isinstance(moment := await self._choose("Changes since", offer_now=False), Moment):
@@ -70,7 +73,7 @@ class Recall(Workspace):
 
     @action(
         "time", "at…", "Show what was approved and live at a commit or date.",
-        why_not=no_base, needs_row=False,
+        why_not=not_ready, needs_row=False,
     )  # fmt: skip
     async def at(self) -> None:
         moment = await self._choose("Recall as at", offer_now=bool(self.snapshots.options.past))
@@ -85,7 +88,7 @@ class Recall(Workspace):
 
     @action(
         "options", "viewer", "Preview recall for another project or agent. Nothing is written.",
-        why_not=no_base, needs_row=False,
+        why_not=not_ready, needs_row=False,
     )  # fmt: skip
     async def viewer(self) -> None:
         snapshot = await self.ui.work(self._snapshot)

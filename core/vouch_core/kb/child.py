@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 
-def child_command(function: Callable[[str], None], root: Path) -> list[str]:
-    """Give the command that calls `function`, which must be at a module's top, with `root`."""
+def child_command(function: Callable[..., None], root: Path, *words: str) -> list[str]:
+    """Give the command that calls `function`, a module's own, with `root` and `words`."""
     script = (
         "import sys; sys.path.append(sys.argv[1]);"
-        f"from {function.__module__} import {function.__name__} as run; run(sys.argv[2])"
+        f"from {function.__module__} import {function.__name__} as run; run(*sys.argv[2:])"
     )
     # -P, so that no module is imported from the project under review.
-    return [sys.executable, "-P", "-c", script, str(Path(__file__).parents[2]), str(root)]
+    return [sys.executable, "-P", "-c", script, str(Path(__file__).parents[2]), str(root), *words]
