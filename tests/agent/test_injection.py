@@ -83,13 +83,20 @@ def test_the_waiting_count_is_for_the_person_and_starters_for_nobody(store, fire
     }
 
 
-@pytest.mark.parametrize("more", ["", " The zebra changelog is kept by the release team."])
-def test_a_pages_passage_does_not_repeat_a_claim(store, fire, more):
+@pytest.mark.parametrize(
+    ("more", "is_given"),
+    [
+        ("", False),
+        (" Done, and I have added a test for it.", False),
+        (" The zebra changelog is kept by the release team.", True),
+    ],
+)
+def test_a_pages_passage_does_not_repeat_a_claim(store, fire, more, is_given):
     store.claim(ZEBRA)
     store.approve(store.propose("page", title="session: Fix it", body=ZEBRA + more, type="session"))
     assert ZEBRA in fire("SessionStart")["text"]
     text = fire("UserPromptSubmit", prompt="zebra builds changelog")["text"]
-    assert ZEBRA not in text and (more in text if more else not text)
+    assert ZEBRA not in text and (more in text if is_given else not text)
 
 
 def test_a_subagent_has_a_conversation_of_its_own(store, fire, read):

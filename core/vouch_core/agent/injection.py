@@ -9,24 +9,19 @@ import os
 import warnings
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from vouch_core.agent.event import HookEvent
 from vouch_core.agent.hosts import CLAUDE_CODE, Host
 from vouch_core.errors import BadFile, NoKnowledgeBase, VouchWarning
+from vouch_core.kb.config import Viewer
 from vouch_core.kb.layout import Kind, Ref
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.recall import file_index, lines, stores, usage
 from vouch_core.recall.candidates import RECALLED, SEARCHED, Candidates
 from vouch_core.recall.usage import PERSONAL, SessionLog
 
-if TYPE_CHECKING:
-    from vouch_core.recall.context import Hit
-
 FILE_LIMIT = 8
 FILE_CHARS = 2000
-_PERSONAL_LIMIT = 3
-_FEWEST_WORDS = 5
 
 
 def recall(event: HookEvent) -> str:
@@ -68,26 +63,20 @@ def forget(event: HookEvent, host: Host) -> str:
 def for_prompt(event: HookEvent, host: Host) -> str:
     if not event.prompt:
         return ""
-    from vouch_core.recall.context import HOOK_CHARS, HOOK_LIMIT, context, pack
+    from vouch_core.recall.context import Addition
 
     kb = store_for(event)
-    found = context(kb, event.prompt, limit=HOOK_LIMIT, max_chars=HOOK_CHARS)
+    config = kb.config
+    candidates = Candidates.of(kb, Viewer.resolve(config, None, None))
+    personal = stores.beside(kb, candidates.viewer.agent)
+    found = Addition.of(candidates, personal, config, event.prompt)
     _after_reading(kb, *SEARCHED)
-    others = []
-    if personal := stores.beside(kb, found.viewer.agent):
-        more = pack(personal, kb.config, event.prompt, limit=_PERSONAL_LIMIT, max_chars=HOOK_CHARS)
-        said = {hit.text for hit in found.hits}
-        others = [hit for hit in more.hits if hit.kind == "claim" and hit.text not in said]
-    if not (found.hits or found.left_out or others):
+    if not found.hits:
         return ""
     with _log(kb, event, host) as log:
-        own, left_out = (
-            [hit for hit in hits if str(hit.ref) not in log.given]
-            for hits in (found.hits, found.left_out)
-        )
-        own = _without_known_passages(kb, own, log.given)
-        others = [hit for hit in others if not {f"{PERSONAL}{hit.ref}", str(hit.ref)} & log.given]
-        if text := found._replace(hits=own + others, left_out=left_out).text:
+        new = found.without(log.given, candidates)
+        own, left_out, others = new.pack.hits, new.pack.left_out, new.personal
+        if text := new.text:
             # Plain words only, so that no piece of a credential is logged.
             matched = (word for hit in own + others for word in hit.words)
             words = dict.fromkeys(word for word in matched if word.isalpha() and len(word) < 20)
@@ -120,23 +109,6 @@ def for_files(root: str, log: SessionLog, paths: Sequence[str]) -> str:
             log.add(usage.FILE, [str(line.ref) for line in taken], size, path)
             parts += part
     return lines.block(*parts) if parts else ""
-
-
-def _without_known_passages(kb: KnowledgeBase, hits: list[Hit], given: set[str]) -> list[Hit]:
-    """A session's page holds the sentences that became its claims. Those are said once."""
-    if not any(hit.passage for hit in hits):
-        return hits
-    ids = [record.removeprefix("claim/") for record in given if record.startswith("claim/")]
-    known = [item.text for item in Candidates.of(kb, check=()).among(ids)]
-    known += [hit.text for hit in hits if hit.kind == "claim"]
-    kept = []
-    for hit in hits:
-        rest = whole = " ".join(hit.passage.split())
-        for text in known:
-            rest = rest.replace(" ".join(text.split()), "…")
-        if rest == whole or len(rest.replace("…", "").split()) >= _FEWEST_WORDS:
-            kept.append(hit if rest == whole else hit._replace(passage=rest))
-    return kept
 
 
 def _digest(

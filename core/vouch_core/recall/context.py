@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vouch_core import clock
 from vouch_core.kb.config import Config, Viewer
 from vouch_core.kb.layout import Kind, Ref
+from vouch_core.query.words import stems
 from vouch_core.recall import lines
 from vouch_core.recall.candidates import Candidates
-from vouch_core.recall.ranking import Match, Scores, best_first
+from vouch_core.recall.ranking import Match, Scores, best_first, terms_of
 from vouch_core.recall.relevance import is_relevant
+from vouch_core.recall.usage import PERSONAL
 
 if TYPE_CHECKING:
     from vouch_core.kb.store import KnowledgeBase
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 HOOK_LIMIT = 8
 HOOK_CHARS = 2000
 
+_PERSONAL_LIMIT = 3
+_FEWEST_WORDS = 5
 _CITATIONS_SHOWN = 3
 # A source's whole id would cost more tokens than most claims.
 _DIGEST = r"^([0-9a-f]{12})[0-9a-f]{52}$"
@@ -145,6 +149,42 @@ class Pack(NamedTuple):
         }
 
 
+class Addition(NamedTuple):
+    """What the hook adds to a prompt: the project's pack, and claims of the personal store."""
+
+    pack: Pack
+    personal: list[Hit]
+
+    @classmethod
+    def of(
+        cls, candidates: Candidates, personal: Candidates | None, config: Config, prompt: str
+    ) -> Addition:
+        own = pack(candidates, config, prompt, limit=HOOK_LIMIT, max_chars=HOOK_CHARS)
+        if personal is None:
+            return cls(own, [])
+        more = pack(personal, config, prompt, limit=_PERSONAL_LIMIT, max_chars=HOOK_CHARS)
+        said = {hit.text for hit in own.hits}
+        return cls(own, [hit for hit in more.hits if hit.kind == "claim" and hit.text not in said])
+
+    @property
+    def hits(self) -> list[Hit]:
+        return [*self.pack.hits, *self.personal, *self.pack.left_out]
+
+    @property
+    def text(self) -> str:
+        return self.pack._replace(hits=self.pack.hits + self.personal).text
+
+    def without(self, given: Collection[str], candidates: Candidates) -> Addition:
+        """Leave out what a conversation has already. `given` names records as its log does."""
+        own, left_out, personal = (
+            [hit for hit in hits if str(hit.ref) not in given]
+            for hits in (self.pack.hits, self.pack.left_out, self.personal)
+        )
+        own = _without_known_passages(candidates, own, given)
+        personal = [hit for hit in personal if f"{PERSONAL}{hit.ref}" not in given]
+        return Addition(self.pack._replace(hits=own, left_out=left_out), personal)
+
+
 def context(
     kb: KnowledgeBase,
     query: str,
@@ -192,6 +232,32 @@ def _passage(hit: Hit, scores: Scores) -> str:
     from vouch_core.recall.passages import matching_passage
 
     return matching_passage(hit.body, {word: scores.rarity(word) for word in hit.words})
+
+
+def _without_known_passages(
+    candidates: Candidates, hits: list[Hit], given: Collection[str]
+) -> list[Hit]:
+    """A session's page holds the sentences that became its claims. Those are said once."""
+    if not any(hit.passage for hit in hits):
+        return hits
+    ids = [record.removeprefix("claim/") for record in given if record.startswith("claim/")]
+    known = [item.text for item in candidates.among(ids)]
+    known += [hit.text for hit in hits if hit.kind == "claim"]
+    kept = []
+    for hit in hits:
+        rest = whole = " ".join(hit.passage.split())
+        for text in known:
+            rest = rest.replace(" ".join(text.split()), "…")
+        if rest == whole:
+            kept.append(hit)
+        elif _still_matches(rest.replace("…", ""), hit.words):
+            kept.append(hit._replace(passage=rest))
+    return kept
+
+
+def _still_matches(rest: str, words: Sequence[str]) -> bool:
+    shared = set(stems(terms_of(rest))) & set(stems(list(words)))
+    return bool(shared) and len(rest.split()) >= _FEWEST_WORDS
 
 
 def fit(hits: Sequence[Hit], max_chars: int | None) -> tuple[list[Hit], list[Hit]]:
