@@ -4,6 +4,7 @@ import json
 import os
 import random
 import sys
+import threading
 from datetime import UTC, datetime
 
 import pytest
@@ -12,7 +13,9 @@ from tests.app import running
 from tests.kb.support import Store
 from tests.recall.support import day, ids
 from vouch_core import Step, clock
+from vouch_core.kb import sample
 from vouch_core.kb.records import Claim
+from vouch_core.recall import stores
 from vouch_core.recall.session import Recall
 from vouch_tui.demo.workspace import build
 from vouch_tui.recall import sessions
@@ -127,6 +130,49 @@ async def test_the_prompt_box_previews_as_one_types(crowded):
         assert "no approved knowledge bears" in app.text
 
 
+async def test_the_preview_is_what_the_hook_adds_after_a_sessions_start(crowded, cli):
+    personal = Store(stores.personal(create=True).project_dir)
+    personal.claim("Zebras are fed before any changelog is written.")
+    for number in range(60):  # So that the start has no room for that one.
+        personal.claim(f"Personal habit {number} has many more words than it really needs.")
+    crowded.claim("newest", "A changelog entry names its zebras.", on=500)
+    prompt = "Do zebras need a changelog entry?"
+    for event in ({"source": "startup"}, {"prompt": prompt}):
+        name = "SessionStart" if "source" in event else "UserPromptSubmit"
+        given = json.dumps(event | {"hook_event_name": name, "session_id": "s"})
+        told = json.loads(cli("hook", "claude-code", input=given).stdout)
+    added = told["hookSpecificOutput"]["additionalContext"].strip()
+    assert "Zebras are fed" in added and "Zebras need" in added and "names its" not in added
+    async with running(crowded.project, tab="recall", size=WIDE) as app:
+        await app.press("]", "/")
+        await app.paste(prompt)
+        assert app.view.copy_text(app.view.current) == added
+        assert "given at start" in app.text and "personal Zebras are fed" in app.text
+        await app.press("enter", "G", "x")
+        assert "of this store" in app.notices[-1]
+
+
+async def test_a_large_store_lists_claims_without_a_standing_until_all_are_read(
+    crowded, monkeypatch
+):
+    monkeypatch.setattr(sample, "LARGE", 50)
+    monkeypatch.setattr(sample, "SIZE", 3)
+    may_index, refresh = threading.Event(), sample.refresh
+    monkeypatch.setattr(
+        sample, "refresh", lambda *given, **more: may_index.wait() and refresh(*given, **more)
+    )
+    async with running(crowded.project, size=WIDE) as app:
+        app.send("3", "j", "p", "x", "s", "M", "d", "S")
+        await app.until(lambda: sum("still being read" in one for one in app.notices) == 6)
+        assert "Session start · 2 of 3" in app.text and "not yet known" in app.text
+        assert "Exact text" not in app.text and not app.app.navigator.staged
+        chosen = app.view.current.id
+        may_index.set()
+        await app.idle()
+        assert app.view.current.id == chosen and "not yet known" not in app.text
+        assert app.view.copy_text(app.view.rows[0]) == crowded.recall().digest.output
+
+
 async def test_the_past_and_what_changed_since(project, git):
     with clock.fixed_at(day(0)):
         store = Store(project)
@@ -196,7 +242,7 @@ async def test_past_sessions_show_what_was_given_and_a_filter_finds_the_rest(cro
         await app.press("escape", "/", *"zebras", "enter")
         assert "given 1 time, looked up 0 times" in app.text
         await app.press("]", "]")
-        assert "codex s" in app.text and "A prompt with: zebras" in app.text
+        assert "Codex, 20" in app.text and "A prompt with: zebras" in app.text
 
 
 @pytest.mark.parametrize("size", [(80, 24), WIDE])

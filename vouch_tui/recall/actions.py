@@ -69,14 +69,15 @@ class RecordsView(View[R | str]):
         return draw.text(sign, " ", (f"{kind} " if kind in ("page", "entity") else "", "info"))
 
     async def open(self, row: R | str) -> None:
-        if isinstance(row, str) or not self.is_prepared or self.snapshot.options.past:
-            await super().open(row)
+        ref = self.record(row)
+        if ref and self.is_prepared and not self.snapshot.options.past:
+            await self.ui.follow(Link(*ref))
         else:
-            await self.ui.follow(Link(*self.ref_of(row)))
+            await super().open(row)
 
     @property
     def refs(self) -> list[Ref]:
-        return [self.ref_of(row) for row in self.targets if not isinstance(row, str)]
+        return [ref for row in self.targets if (ref := self.record(row))]
 
     def cannot_change(self) -> str | None:
         if reason := self.not_loaded():
@@ -84,7 +85,7 @@ class RecordsView(View[R | str]):
         if self.snapshot.options.past:
             return f"the past cannot be changed; {self.ui.key('time')} returns to now"
         if not any(ref.kind in RECALLED for ref in self.refs):
-            return "move to an approved claim or page first"
+            return "move to an approved claim or page of this store first"
         return None
 
     @action(

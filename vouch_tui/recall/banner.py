@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from vouch_core.agent.audience import Audience
 from vouch_core.agent.hosts import CLAUDE_CODE, HOSTS
+from vouch_core.kb.config import Viewer
 from vouch_core.text import plural
 from vouch_tui.recall.state import RecallSnapshot
 from vouch_tui.shell import draw
@@ -23,24 +24,28 @@ def banner(snapshot: RecallSnapshot, ui: Ui, width: int) -> Iterator[Body]:
         "accent" if snapshot.options.viewer else "muted",
     )
     left = draw.line(draw.state(level, wiring), shown)
-    if left.cell_len + len(viewer[0]) < width:
+    if snapshot.viewer == Viewer(snapshot.own_project, None):
+        yield left
+    elif left.cell_len + len(viewer[0]) < width:
         yield draw.spread(width, left, viewer)
     else:
         yield from (left, draw.line(viewer))
-    yield hook_problems(snapshot)
+    yield hook_problems(snapshot, brief=True)
     if past := snapshot.options.past:
         back = f"  {ui.key('time')}, then enter, returns to now"
         yield draw.line((f"◷ As at {past.moment}", "accent"), (back, "muted"))
 
 
-def hook_problems(snapshot: RecallSnapshot) -> Body:
+def hook_problems(snapshot: RecallSnapshot, *, brief: bool = False) -> Body:
     """Say why installed hooks do not reach the agent. The other problems show elsewhere."""
     lost, unused = (
         [one.message for one in snapshot.hook_problems if one.code == code]
         for code in ("hook_command_missing", "hooks_never_fired")
     )
     # Setting up wires every host on the machine, and most people use one.
-    if unused and len(snapshot.audience.hosts) > 1:
+    if brief and len(unused) < len(snapshot.audience.hosts):
+        unused = []
+    elif len(unused) > 1:
         unused = [
             f"Hooks have never run for {plural(len(unused), 'host')}: see `vouch-tui doctor`."
         ]

@@ -37,7 +37,7 @@ def explained(snapshot: RecallSnapshot, ui: Ui, entry: Entry, facts: Facts) -> I
             "Replaced by": (new := successor(snapshot, entry)) and draw.link("claim", new),
             "Priority": None if is_proposal else _priority(entry, facts),
             "Used": None if is_proposal else _used(snapshot, entry),
-            "Scope": _scope(facts),
+            "Scope": _scope(snapshot, facts),
             f"In {OTHER[snapshot.tool]}": None if is_proposal else _in_other(snapshot, entry),
         }
     )
@@ -131,7 +131,9 @@ def _used(snapshot: RecallSnapshot, entry: Entry) -> str:
     return f"{counts}; last {clock.age(use.last)} ago"
 
 
-def _scope(facts: Facts) -> str:
+def _scope(snapshot: RecallSnapshot, facts: Facts) -> str:
+    if facts.visibility == "project" and facts.project in (None, snapshot.own_project):
+        return "this project"
     owner = {"project": facts.project, "private": facts.agent}.get(facts.visibility or "")
     return f"{facts.visibility} {owner or ''}".strip()
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from rich.text import Text
-
 from vouch_core import clock
 from vouch_core.agent.hosts import HOSTS
 from vouch_core.query import Field
@@ -48,10 +46,10 @@ class Sessions(View[PastSession]):
     def header(self, width: int) -> Body:
         return self._troubles if hasattr(self, "snapshot") else None
 
-    def row(self, row: PastSession, width: int) -> Text:
+    def row(self, row: PastSession, width: int) -> draw.Sentence:
         cost = f"~{lines.tokens(row.chars):,} tokens"
         right = draw.text(cost, (f" {clock.age(row.started):>3}", "muted"))
-        return draw.spread(width, self._title(row), right)
+        return draw.Sentence("", self._title(row), right)
 
     def detail(self, row: PastSession, width: int) -> Detail:
         facts = {
@@ -59,6 +57,7 @@ class Sessions(View[PastSession]):
             "Started": f"{_local(row.started):%Y-%m-%d %H:%M}",
             "Given": f"{plural(row.given, 'record')}, {row.chars:,} characters,"
             f" about {lines.tokens(row.chars):,} tokens",
+            "Id": (row.id, "muted"),
         }
         logged = self.snapshot.history.injections(row.id)
         shown = [one for one in logged if one.records or one.why != usage.FILE]
@@ -80,7 +79,8 @@ class Sessions(View[PastSession]):
         return Detail(self._title(row), body)
 
     def _title(self, row: PastSession) -> str:
-        return self._titles.get(row.id) or f"{row.host} {row.id}".strip()
+        host = HOSTS[row.host].title if row.host in HOSTS else "A session"
+        return self._titles.get(row.id) or f"{host}, {_local(row.started):%Y-%m-%d %H:%M}"
 
     def _injection(self, injection: Injection) -> Iterator[Body]:
         yield draw.heading(_cause(injection), f"{_local(injection.at):%H:%M}")
@@ -95,7 +95,7 @@ class Sessions(View[PastSession]):
                 source = (
                     ("[personal]", "muted") if is_personal else draw.link(*ref, f"[{ref.kind}]")
                 )
-                said = draw.text(" ".join(facts.text.split()), " ", source)
+                said = draw.text(draw.said(" ".join(facts.text.split())), " ", source)
             yield draw.hanging(draw.text(("· ", "muted")), said)
 
 

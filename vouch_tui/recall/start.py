@@ -17,7 +17,7 @@ from vouch_tui.recall import reasons
 from vouch_tui.recall.actions import EXACT_TEXT, STILL_READING, RecordsView
 from vouch_tui.recall.banner import banner, wiring_note
 from vouch_tui.recall.state import RecallSnapshot
-from vouch_tui.shared.effect import budget_bar, listed
+from vouch_tui.shared.effect import budget_bar, exact_text, listed
 from vouch_tui.shared.first_rows import FirstRows
 from vouch_tui.shared.rows import SENTENCE_SHARE
 from vouch_tui.shell import draw
@@ -118,15 +118,14 @@ class SessionStart(FirstRows[Entry | str], RecordsView[Entry]):
             "outdated " if inclusion.is_outdated(row) else "unseen " if facts and facts.auto else ""
         )
         right = draw.text((mark, "warn"), (age, "muted"))
-        return draw.Sentence(self.margin(row, facts), text, right)
+        return draw.Sentence(self.margin(row, facts), draw.said(text), right)
 
     def detail(self, row: Entry | str, width: int) -> Detail:
         if isinstance(row, Entry) and row.reason == _UNKNOWN:
-            said = draw.quote(self._sampled[row.id])
-            return Detail("Claim", [draw.notice("info", "In recall or not: not yet known."), said])
+            return Detail("Claim · in recall or not: not yet known", self._sampled[row.id])
         snapshot = self.snapshot
         if row == EXACT_TEXT:
-            return Detail(f"What {snapshot.tool} recall prints", list(_exact_text(snapshot)))
+            return Detail(f"What {snapshot.tool} tells a new session", list(_exact_text(snapshot)))
         if row == PERSONAL:
             said = [draw.quote(line.text, "ok") for line in snapshot.recall.digest.personal]
             hint = "Every project's sessions get these. `vouch-tui --all` opens that store too."
@@ -181,8 +180,8 @@ class SessionStart(FirstRows[Entry | str], RecordsView[Entry]):
 
     @action(
         "diff",
-        "compare",
-        "Compare this text with the other tool's.",
+        "vs vouch",
+        "Compare the text of vouch-tui with that of vouch.",
         needs_row=False,
         why_not=RecordsView.not_loaded,
     )
@@ -218,7 +217,7 @@ def _exact_text(snapshot: RecallSnapshot) -> Iterator[Body]:
     digest = snapshot.recall.digest
     yield _cap_warning(digest)
     if digest.text:
-        yield digest.text
+        yield exact_text(digest.text)
     elif not snapshot.recall.config.recall_enabled:
         yield draw.notice("warn", "Nothing: recall.enabled is false in .vouch/config.yaml.")
     elif digest.live:
@@ -246,4 +245,4 @@ def _compared(snapshot: RecallSnapshot, width: int) -> Iterator[Body]:
         yield draw.heading(f"Only in {recall.tool}", f"{len(only):,}")
         yield from listed("·", "", only)
     yield draw.heading(f"The exact text of {other.tool}")
-    yield other.digest.text
+    yield exact_text(other.digest.text)

@@ -21,6 +21,7 @@ from vouch_core.recall.inclusion import InclusionList
 from vouch_core.recall.past.revisions import Moment
 from vouch_core.recall.session import FIRST_FETCH, Recall
 from vouch_core.recall.timeline import Timeline
+from vouch_core.recall.usage import PERSONAL
 from vouch_core.storage.folder_index import Progress
 from vouch_tui.shell.session import Session
 
@@ -65,6 +66,10 @@ class RecallSnapshot:
         return [*self.audience.problems, *self.kb.problems(*SEARCHED, "proposal", check=False)]
 
     @cached_property
+    def own_project(self) -> str | None:
+        return self.kb.config.kb_id
+
+    @cached_property
     def candidates(self) -> Candidates:
         if past := self.options.past:
             return past.timeline.at(past.moment.when, self.viewer)
@@ -77,6 +82,16 @@ class RecallSnapshot:
     @cached_property
     def personal(self) -> Candidates | None:
         return stores.beside(self.kb, self.viewer.agent)
+
+    @cached_property
+    def given_at_start(self) -> set[str]:
+        """The records that a new session has before its first prompt, as its log names them."""
+        start = audience(self.kb)
+        if self.audience.hooks and not (start.hooks and start.tool == "vouch-tui"):
+            return set()
+        digest = self._recall("vouch-tui").digest
+        personal = (f"{PERSONAL}{line.ref}" for line in digest.personal)
+        return {*(str(line.ref) for line in digest.lines), *personal}
 
     @cached_property
     def history(self) -> History:

@@ -51,7 +51,7 @@ class Recall(Workspace):
 
     @action(
         "layout", "other tool", "Switch between what vouch-tui and what vouch would print.",
-        why_not=not_ready, needs_row=False,
+        why_not=not_ready, needs_row=False, footer=False,
     )  # fmt: skip
     def other_tool(self) -> None:
         options = self.snapshots.options

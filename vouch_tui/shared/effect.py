@@ -1,5 +1,6 @@
 """A digest's size and a change to it, drawn the same in Recall and in Review."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from rich.text import Text
@@ -13,21 +14,27 @@ from vouch_tui.shell.draw import Body
 
 
 def budget_bar(digest: Digest, width: int) -> Text:
-    """The characters used, with a tick where the tool cuts and one at the host's cap."""
-    limits = [("cut", digest.budget), ("host cap", HOST_CAP)]
-    if digest.budget == HOST_CAP:
-        limits = [("cut and host cap", HOST_CAP)]
-    limits.sort(key=lambda limit: limit[1])
+    """The characters used of the budget, with a tick at the host's cap if that is lower."""
     style = "bad" if digest.over_cap else "warn" if len(digest.lines) < digest.live else "ok"
+    capped = digest.budget > HOST_CAP
     legend = draw.text(
         (f" {digest.used:,}", style),
-        " chars",
-        *((f"  ┃{name} {value:,}", "muted") for name, value in limits),
+        (f" of {digest.budget:,} chars", "muted"),
+        (f"  ┃ the host's cap, {HOST_CAP:,}" * capped, "muted"),
     )
-    scale = max(digest.budget, HOST_CAP)
-    marks = [value / scale for _, value in limits]
-    gauge = draw.bar(digest.used / scale, max(8, min(60, width - legend.cell_len)), style, marks)
+    scale, room = max(1, digest.budget), max(8, min(60, width - legend.cell_len))
+    gauge = draw.bar(digest.used / scale, room, style, [HOST_CAP / scale] * capped)
     return draw.line(gauge, legend)
+
+
+def exact_text(text: str) -> Iterator[Body]:
+    """Every character that an agent is given, with the entries set off from their frame."""
+    for line in text.split("\n"):
+        if entry := re.match(r"- (\[[^\]]+\])(.*)", line, re.DOTALL):
+            said = draw.text((entry[1], "muted"), draw.said(entry[2]))
+            yield draw.hanging(draw.text(("- ", "muted")), said)
+        else:
+            yield line, "muted" * line.startswith(("#", "<", "["))
 
 
 def listed(sign: str, style: str, lines: Sequence[Line], most: int | None = None) -> Iterator[Body]:

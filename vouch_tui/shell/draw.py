@@ -52,6 +52,14 @@ def text(*parts: Part) -> Text:
     return joined
 
 
+def said(words: str, style: str = "") -> Text:
+    """A claim or other prose, with its `code` in colour unless the whole is muted."""
+    shown = text((words, style))
+    if style != "muted":
+        shown.highlight_regex(r"`[^`\n]+`", "code")
+    return shown
+
+
 def line(*parts: Part) -> Text:
     """`parts` on one line, which is cut rather than wrapped."""
     joined = text(*map(_shortened, parts))
@@ -301,7 +309,7 @@ class _Prose:
         if isinstance(self.body, Text):
             lines = list(self.body.split("\n", allow_blank=True))
         else:
-            lines = [(one, self.style) for one in self.body.replace("\r\n", "\n").split("\n")]
+            lines = [said(one, self.style) for one in self.body.replace("\r\n", "\n").split("\n")]
         return _flatten(content for _, content in _reflowed(lines, options.max_width))
 
 
