@@ -1,5 +1,6 @@
 """The Bounties workspace, on the demo's cases."""
 
+import json
 import os
 import random
 import shutil
@@ -11,8 +12,10 @@ from PIL import Image
 from tests.app import running
 from tests.bounty.support import NOW, events, files, needs_bubblewrap
 from tests.bounty.test_confirm import honest_routes
+from tests.kb.support import Store
 from tests.net.github_server import github_server
 from vouch_core import clock
+from vouch_core import git as vouch_git
 from vouch_core.bounty.desk import BountyDesk
 from vouch_tui.demo.workspace import REVIEWER, build
 
@@ -201,6 +204,26 @@ async def test_the_sandbox_and_a_clone_expose_the_other_bad_cases(demo):
             await go_to(app, words)
             await app.press("R", "enter")
             assert fault in app.text
+
+
+async def test_the_work_offers_to_read_a_squashed_commit_from_the_clone(project, git, cli):
+    store = Store(project)
+    for text in ("old\n", "new\n"):
+        (store.project / "pool.go").write_text(text)
+        git("add", "pool.go")
+        git("commit", "-m", "Change the pool")
+    commit = vouch_git.output(store.project, "rev-parse", "HEAD").decode().strip()
+    pull = "https://github.com/acme/pool/pull/7"
+    evidence = {"repository": "acme/pool", "pull_request_url": pull, "commit_sha": commit}
+    submission = {"template": "small-code-change", "artifact_uri": pull, "evidence": evidence}
+    cli("bounty", "import", input=json.dumps(submission))
+    async with running(store.project, tab="bounties", size=(160, 48)) as app:
+        await app.press("d", "enter")
+        assert "earlier commits would be missed" in app.text
+        await app.press("escape")
+        assert app.view.title == "Cases"
+        await app.press("d", "enter", "enter", "G")
+        assert "1 file +1 −1" in app.text and "pool.go · modified" in app.text
 
 
 async def test_hosts_are_shown_first_and_a_picture_is_imported_and_opens(demo, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from vouch_core.bounty import writing
 from vouch_core.bounty.case import Case
@@ -134,8 +135,7 @@ class AskingActions(View[Row]):
         title = (
             "Run it, with no network and no secrets" if runs else "Apply it, and follow its links"
         )
-        likely = local.likely_clone(case.facts, cases.host, cases.kb.project_dir)
-        given = await forms.ask_clone(self.ui, title, case.facts, likely, runs)
+        given = await forms.ask_clone(self.ui, title, case.facts, self._likely_clone(case), runs)
         if given is None:
             return
         request = local.Request(given.clone, given.base, given.mounts)
@@ -151,16 +151,47 @@ class AskingActions(View[Row]):
         writes=True, footer=False,
     )  # fmt: skip
     async def read_diff(self) -> None:
-        from vouch_core.bounty import external_checks
+        if await self._diff_from_clone(await self._case(), ask=True):
+            self.ui.notice(f"The diff is in the case; {self.ui.key('diff')} shows it", "ok")
+
+    async def offer_diff(self, row: Row) -> bool:
+        """Offer to get the diff of a case that lacks it. True if the work can be shown now."""
+        case = await self._case()
+        lacks_it = _may_be_on_github(row) and case.facts.submitted and not case.facts.diff
+        if not lacks_it or case.final or self.session.read_only:
+            return True
+        way = await forms.ask_diff_source(self.ui, self._likely_clone(case))
+        if way == "github":
+            self.confirm()
+        elif way in ("clone", "other"):
+            return await self._diff_from_clone(case, ask=way == "other")
+        return way == "none"
+
+    def _likely_clone(self, case: Case) -> Path:
         from vouch_core.bounty.verifiers import local
 
-        cases, case = self.staging.cases, await self._case()
-        likely = local.likely_clone(case.facts, cases.host, cases.kb.project_dir)
-        given = await forms.ask_clone(self.ui, "Read the diff", case.facts, likely, runs=False)
-        if given and given.clone:
-            await self.ui.work(external_checks.read_diff, cases, case, given.clone, given.base)
-            self.ui.notice(f"The diff is in the case; {self.ui.key('diff')} shows it", "ok")
-            self.ui.changed()
+        cases = self.staging.cases
+        return local.likely_clone(case.facts, cases.host, cases.kb.project_dir)
+
+    async def _diff_from_clone(self, case: Case, *, ask: bool) -> bool:
+        from vouch_core.bounty import external_checks
+        from vouch_core.bounty.verifiers.local import NoBase
+
+        clone, base = self._likely_clone(case), None
+        if ask:
+            given = await forms.ask_clone(self.ui, "Read the diff", case.facts, clone, runs=False)
+            if not (given and given.clone):
+                return False
+            clone, base = given.clone, given.base
+        read = partial(self.ui.work, external_checks.read_diff, self.staging.cases, case, clone)
+        try:
+            await read(base)
+        except NoBase as unknown:
+            if not await forms.agrees_to_one_commit(self.ui, unknown.commit):
+                return False
+            await read(f"{unknown.commit}^")
+        self.ui.changed()
+        return True
 
     def cannot_visit(self) -> str | None:
         links = self._template.cites or "page" in self._template.expects

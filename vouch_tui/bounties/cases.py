@@ -75,11 +75,12 @@ class Cases(AskingActions):
     def key(self, row: Row) -> str:
         return row.id
 
-    def row(self, row: Row, width: int) -> Text:
+    def row(self, row: Row, width: int) -> draw.Sentence:
         at, step = now(), self.step_for(row)
         urgent = row.deadline is not None and row.deadline - at < _URGENT_SECONDS
-        standing = panel.mark(Standing(row.standing)) if row.standing else " "
-        countdown = draw.cell((row.countdown(at), "bad" if urgent else "accent"), 6, right=True)
+        # The other standings' signs mean nothing without their words, which the detail gives.
+        is_plain = row.standing in (Standing.CONFIRMED, Standing.FAILED)
+        standing = panel.mark(Standing(row.standing or "")) if is_plain else " "
         what: draw.Part = row.action or (row.state, _STATE_STYLES.get(row.state, "muted"))
         if step:
             what = draw.line(draw.staged(step), (f" staged: {step.verb}", "bold"))
@@ -88,8 +89,10 @@ class Cases(AskingActions):
             columns.append(draw.cell(str(row.amount or ""), 11, right=True))
         if width >= 110:
             columns.insert(0, draw.cell((row.template, "muted"), 23))
-        left = draw.line(standing, " ", countdown, " ", row.title)
-        return draw.spread(width, left, Text(" ").join(columns))
+        if countdown := row.countdown(at):
+            columns.insert(0, draw.text((f"{countdown} ", "bad" if urgent else "accent")))
+        margin = draw.line(standing, " ")
+        return draw.Sentence(margin, draw.said(row.title), Text(" ").join(columns))
 
     def detail(self, row: Row, width: int) -> Detail:
         staging = self.staging
@@ -156,7 +159,7 @@ class Cases(AskingActions):
     async def _decide(
         self, verdict: Verdict, *, override: bool = False, rows: Sequence[Row] = ()
     ) -> bool:
-        rows = rows or self.targets
+        rows = rows or self.targets_sparing(*(one for one in Verdict if one != verdict))
         try:
             looked = await self.ui.work(self._look, rows, verdict, override)
         except Refused:
@@ -211,8 +214,10 @@ class Cases(AskingActions):
     # Looking, and passing on
 
     @action("diff", "work", "See the work: its diff, description, logs and artifacts.")
-    def show_work(self) -> None:
+    async def show_work(self) -> None:
         row = self.rows[self.list_state.index]
+        if not await self.offer_diff(row):
+            return
 
         async def decide(shown: Case, verdict: Verdict, override: bool) -> bool:
             self._shown[shown.id] = shown.digest
@@ -224,7 +229,7 @@ class Cases(AskingActions):
     def checklist(self) -> None:
         self.ui.push(Checklist(self.workspace, self.staging, self.rows[self.list_state.index].id))
 
-    @action("raw", "raw", "Show the records as they were given.")
+    @action("raw", "raw", "Show the records as they were given.", footer=False)
     async def raw(self) -> None:
         case = await self._case()
 

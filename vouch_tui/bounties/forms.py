@@ -14,7 +14,7 @@ from vouch_core.errors import Refused
 from vouch_core.text import plural
 from vouch_tui.bounties.panel import label_of
 from vouch_tui.shell import draw
-from vouch_tui.shell.api import FormField, Ui
+from vouch_tui.shell.api import Choice, FormField, Ui
 
 
 class ImportRequest(NamedTuple):
@@ -100,6 +100,26 @@ async def ask_clone(
     ]
     given = await ui.form(title, fields, check=request)
     return None if given is None else request(given)
+
+
+async def ask_diff_source(ui: Ui, likely: Path) -> str | None:
+    choices = [
+        Choice("clone", f"Read it from {likely.name}", note="Your clone; no network."),
+        Choice("github", "Ask GitHub", note="This confirms the evidence too."),
+        Choice("other", "Read it from another clone…"),
+        Choice("none", "Go on without it"),
+    ]
+    return await ui.pick("This case has no diff yet", choices)
+
+
+async def agrees_to_one_commit(ui: Ui, commit: str) -> bool:
+    body = [
+        f"Commit {commit[:12]} is on the branch itself, so the clone cannot tell where the work"
+        " began. After a squash merge, that one commit is all of it.",
+        draw.notice("warn", "After a rebase or fast-forward, earlier commits would be missed."),
+        (f"{ui.key('diff_with')} lets you name the base, and GitHub knows it.", "muted"),
+    ]
+    return await ui.confirm("Read that one commit?", body, "read")
 
 
 async def agrees_to_contact(ui: Ui, hosts: Sequence[str]) -> bool:

@@ -24,8 +24,7 @@ from vouch_tui.shell.api import Body, Workspace, action
 _BATCH = 200
 _ZOOMS = (1, 2, 4, 8)
 _TWO_COLUMNS = 130
-# Short enough to leave room in the list's border for the position.
-_TITLE_LENGTH = 26
+_TITLE_LENGTH = 100
 
 
 def source(name: str, text: str, width: int = 0) -> Iterator[Body]:

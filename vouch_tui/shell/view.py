@@ -12,6 +12,7 @@ from vouch_core.kb.store import KnowledgeBase
 from vouch_core.operations import Operation
 from vouch_core.query import Field, ListIndex, Query
 from vouch_core.query.source import Source
+from vouch_core.text import plural
 from vouch_tui.shell.draw import Body, Detail, Sentence
 from vouch_tui.shell.list_state import Listing, ListState
 from vouch_tui.shell.refs import Link
@@ -135,6 +136,17 @@ class View(Generic[R]):
     def targets(self) -> list[R]:
         """What an action applies to: the marked rows, or else the cursor's."""
         return self.marked or ([self.rows[self.list_state.index]] if self.rows else [])
+
+    def targets_sparing(self, *verbs: str) -> list[R]:
+        """The targets, less those on which one of `verbs` is staged, unless that is all of them.
+
+        So rejecting a few rows and then approving all of them keeps the rejections.
+        """
+        targets = self.targets
+        rest = [row for row in targets if getattr(self.step_for(row), "verb", "") not in verbs]
+        if rest and (spared := len(targets) - len(rest)):
+            self.ui.notice(f"Kept {plural(spared, 'decision')} that you had already staged")
+        return rest or targets
 
     def staged_on(self, row: R) -> list[Operation]:
         record, staging = self.record(row), self.workspace.staging

@@ -52,6 +52,14 @@ class _Change:
     is_commit: bool
 
 
+class NoBase(Refused):
+    """The commit lies on the branch itself, as after a squash, rebase or fast-forward."""
+
+    def __init__(self, commit: str) -> None:
+        super().__init__("the clone does not show where the work began; name its base commit")
+        self.commit = commit
+
+
 def _change(facts: Facts, host: str, clone: clones.Clone, asked_base: str | None) -> _Change:
     """The commit that the evidence names or, with none, the submitted patch or page applied."""
     branch = facts.expected("expected_branch").value
@@ -67,7 +75,7 @@ def _change(facts: Facts, host: str, clone: clones.Clone, asked_base: str | None
             wanted = f"pull/{pull.number}/head" if pull else commit
             raise Refused(f"the clone lacks commit {commit[:12]}; run: git fetch origin {wanted}")
         if (base := clone.fork_point(head, start)) is None:
-            raise Refused("the clone does not show where the work began; name its base commit")
+            raise NoBase(head)
     else:
         base, head = start, _applied(facts, clone, start)
     return _Change(clone, base, head, clone.diff(base, head), bool(commit))
