@@ -95,7 +95,7 @@ async def test_a_comparison_leads_to_the_tasks_that_lost_a_module(demo):
     async with running(demo, tab="replays", size=WIDE) as app:
         await app.type("d/lost:middleware")
         _, *pairs = app.view.rows
-        assert pairs and "−middleware" in app.text
+        assert pairs and "lost middleware" in app.text
         assert all("middleware" in pair.candidate.missed for pair in pairs)
 
 
@@ -138,9 +138,18 @@ async def test_a_run_started_in_the_app_is_saved_and_shown(repo, tmp_path):
     async with running(repo, tmp_path, tab="replays", size=WIDE) as app:
         assert "Press R" in app.text
         await app.press("R", "enter")
-        [saved] = tmp_path.glob("run-*.json")
+        saved = tmp_path / "built-in.json"
         assert json.loads(saved.read_text())["tasks"] == 20
         assert app.view.current.path == str(saved)
+        await app.press("R", "enter")
+        await app.press("d")
+        assert "built-in-2 (B) is within noise of built-in (A)" in app.text
+
+
+async def test_the_demo_has_model_calls_to_read(demo):
+    async with running(demo, tab="replays", size=WIDE) as app:
+        await app.press("/", *"model:scripted-example", "enter", "enter", "H")
+        assert "An invented answer" in app.text and "tokens in" in app.text
 
 
 async def test_a_run_can_be_cancelled_while_the_model_is_silent(repo, tmp_path):

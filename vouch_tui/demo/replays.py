@@ -7,11 +7,12 @@ import os
 import random
 import subprocess
 from collections.abc import Iterator
-from contextlib import chdir
+from contextlib import chdir, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from vouch_core.errors import BadFile
 from vouch_core.replay.results.receipt import sidecar_of
 from vouch_core.replay.running.ablation import ablate
 from vouch_core.replay.running.repo_set import select
@@ -19,6 +20,7 @@ from vouch_core.replay.running.runner import Controls, run
 from vouch_core.replay.running.settings import Settings
 from vouch_core.replay.running.targets import Selection
 from vouch_core.storage import jsonio
+from vouch_tui.demo import scripted_model
 from vouch_tui.demo.workspace import REVIEWER, Demo
 
 _RESULTS = Path("replays")
@@ -81,10 +83,21 @@ def build(demo: Demo) -> None:
         for days_ago, (name, selection, settings) in zip((21, 14, 9, 3, 1), plays, strict=True):
             with demo.ago(days=days_ago):
                 run(selection, settings, _RESULTS / f"{name}.json", _CONTROLS)
+        # Naming a model reads the user's own config, where a mistake must not cost them the demo.
+        with demo.ago(days=12), suppress(BadFile):
+            _run_with_a_model(httpkit)
         with demo.ago(days=5):
             recalling = Settings(tasks=12, memory_store=demo.kb.root)
             ablate(_HISTORIES / "httpkit", recalling, _RESULTS / "memory-ablation.json", _CONTROLS)
         _forge_receipt(_RESULTS / "built-in.json")
+
+
+def _run_with_a_model(selection: Selection) -> None:
+    settings = Settings(
+        tasks=4, model=scripted_model.NAME, api_base=scripted_model.API_BASE, judge_model="offline"
+    )
+    controls = replace(_CONTROLS, model_transport=scripted_model.transport())
+    run(selection, settings, _RESULTS / "with-a-model.json", controls)
 
 
 def _write_setup() -> None:

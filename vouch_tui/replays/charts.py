@@ -14,6 +14,10 @@ _LABEL = 14
 _AXIS = 4
 
 
+def outcome(row: Row) -> tuple[str, str]:
+    return row.outcome, OUTCOMES[row.outcome][1]
+
+
 def gauge(label: str, value: float | None, note: str, width: int) -> Text:
     length = max(6, min(32, width - _LABEL - 24))
     score = (f" {shown(value):>5}", "muted" if value is None else "bold")

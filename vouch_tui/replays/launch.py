@@ -1,11 +1,12 @@
 """The form that starts a run."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
-from vouch_core import clock
 from vouch_core.errors import Refused
 from vouch_core.replay.output import check_output
 from vouch_core.replay.running.opponents import OPPONENTS
@@ -13,6 +14,7 @@ from vouch_core.replay.running.runner import Controls, run
 from vouch_core.replay.running.settings import KEY_VARIABLE, Settings
 from vouch_core.replay.running.targets import Selection
 from vouch_core.replay.situation import Horizon
+from vouch_tui.replays.result_files import agent_name
 from vouch_tui.shell.api import FormField, Progress
 from vouch_tui.shell.session import Session
 
@@ -43,7 +45,7 @@ def form_fields(session: Session, last: Mapping[str, str]) -> list[FormField]:
         field("sandbox", "Sandbox", "your agent sees only the frozen tree", ("no", "yes")),
         field("enrich", "GitHub", "fetch what was open, and score decisions", ("no", "yes")),
         *([memory] if session.bases else []),
-        FormField("name", "Save as", f"run-{clock.now():%Y%m%d-%H%M%S}"),
+        FormField("name", "Save as", hint="empty to name it after the agent"),
     ]
 
 
@@ -79,8 +81,8 @@ class Launch:
             enrich=given["enrich"] == "yes",
         )
         settings.check()
-        name = given["name"].removesuffix(".json")
-        if not name or name[0] == "." or "/" in name or not name.isprintable():
+        name = given["name"].removesuffix(".json") or _free_name(settings, home)
+        if name[0] == "." or "/" in name or not name.isprintable():
             raise Refused("Save as must be a plain file name")
         out = home / f"{name}.json"
         if out.exists():
@@ -93,6 +95,14 @@ class Launch:
         controls = Controls(progress, progress.cancelled, quiet=True, github_progress=progress)
         run(self.selection, self.settings, self.out, controls)
         return self.out
+
+
+def _free_name(settings: Settings, home: Path) -> str:
+    """Name a run so that a comparison reads well: `my_agent`, and then `my_agent-2`."""
+    who = agent_name(settings.agent) if settings.agent else settings.model
+    name = re.sub(r"[^\w.]+", "-", who).strip("-.") or "built-in"
+    names = (f"{name}-{number}" if number > 1 else name for number in count(1))
+    return next(one for one in names if not (home / f"{one}.json").exists())
 
 
 def _count(given: Mapping[str, str], name: str) -> int:

@@ -13,7 +13,7 @@ from vouch_core.replay.results.report import listed_axes
 from vouch_core.replay.results.task_detail import TaskDetail
 from vouch_core.replay.scoring.blend import difference
 from vouch_tui.replays import task_detail, tasks
-from vouch_tui.replays.charts import OUTCOMES, change
+from vouch_tui.replays.charts import change, outcome
 from vouch_tui.replays.result_files import ResultFiles
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Detail, Listing, View, Workspace, action
@@ -37,7 +37,7 @@ class Pairs(View[Pair | Comparison]):
     title = "Compare"
     sorts = ("task", "gain", "loss")
     filters = {"Gains": "delta:>0", "Losses": "delta:<0"}
-    list_share = 0.36
+    list_share = 0.4
 
     def __init__(self, workspace: Workspace, baseline: str, candidate: str) -> None:
         super().__init__(workspace)
@@ -75,16 +75,20 @@ class Pairs(View[Pair | Comparison]):
             return f"{row.verdict}: {row.explanation}"
         return row.candidate.freeze
 
-    def row(self, row: Pair | Comparison, width: int) -> Text:
+    def row(self, row: Pair | Comparison, width: int) -> Text | draw.Sentence:
         if isinstance(row, Comparison):
             return draw.spread(width, ("Overall", "bold"), (row.verdict, _LEVELS[row.verdict]))
         old, new = row
         several = bool(self._compared and len(self._compared[0].candidate.repos) > 1)
         label = tasks.task_label(new, several)
-        left = draw.text(OUTCOMES[old.outcome], ("→", "muted"), OUTCOMES[new.outcome], label)
-        gained = ("".join(f" +{module}" for module in row.gained), "ok")
-        lost = ("".join(f" −{module}" for module in row.lost), "bad")
-        return draw.spread(width, draw.text(left, lost, gained), change(row.delta))
+        turn = draw.text(outcome(old), ("→", "muted"), outcome(new))
+        shifts = [
+            draw.text((f"{verb} {', '.join(modules)}", style))
+            for verb, modules, style in (("lost", row.lost, "bad"), ("gained", row.gained, "ok"))
+            if modules
+        ]
+        margin = draw.text(draw.cell(turn, 10), label, " ")
+        return draw.Sentence(margin, Text("; ").join(shifts), change(row.delta))
 
     def detail(self, row: Pair | Comparison, width: int) -> Detail:
         if isinstance(row, Comparison):

@@ -46,6 +46,11 @@ class ResultFiles:
             return _read(os.fspath(path), stamp_of(path))
 
 
+def agent_name(file: Path) -> str:
+    """vanguarstew's agents are all called agent.py, and only their folders tell them apart."""
+    return file.parent.name if file.stem == "agent" and file.parent.name else file.stem
+
+
 @lru_cache(maxsize=3)
 def _read(path: str, stamp: Stamp | None) -> Run:
     return read_run(path)

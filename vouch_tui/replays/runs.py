@@ -21,7 +21,7 @@ from vouch_core.text import plural
 from vouch_tui.replays.charts import change, columns, whisker
 from vouch_tui.replays.export import save_csv
 from vouch_tui.replays.pairs import Pairs
-from vouch_tui.replays.result_files import ResultFiles
+from vouch_tui.replays.result_files import ResultFiles, agent_name
 from vouch_tui.replays.scorecard import scorecard
 from vouch_tui.replays.tasks import Tasks
 from vouch_tui.shell import draw
@@ -138,6 +138,7 @@ class RunList(View[Summary]):
                 run.path,
                 run.name,
                 shown(run.composite) + ("" if _alike(run, new) else " · not comparable"),
+                _who_and_where(run),
             )
             for run in self._peers(new)
         ]
@@ -221,8 +222,8 @@ class Runs(RunList):
         skill = ("" if row.skill is None else f"skill {row.skill:+.3f} ", "muted")
         age = (f" {clock.age(row.time):>4}", "muted")
         right = draw.text(skill, _score(row), age) if width >= _ROOMY else _score(row)
-        room = width - right.cell_len
-        name = draw.cell(_named(row), max(12, min(20, room * 2 // 5)))
+        name = _named(row)
+        name.pad_right(max(0, min(20, (width - right.cell_len) * 2 // 5) - name.cell_len))
         return draw.spread(width, draw.text(name, " ", (_who_and_where(row), "muted")), right)
 
 
@@ -322,10 +323,8 @@ def _named(run: Summary) -> Text:
 def _who_and_where(run: Summary) -> str:
     """The agent, its model and the repository, as far as the file records them."""
     where = run.repos[0] if len(run.repos) == 1 else f"{len(run.repos)} repos" * bool(run.repos)
-    file = Path(run.agent)
-    # vanguarstew's agents are all called agent.py, and only their folders tell them apart.
-    agent = file.parent.name if file.stem == "agent" and file.parent.name else file.stem
-    return " · ".join(filter(None, (agent, run.model, where)))
+    parts = agent_name(Path(run.agent)), run.model, where
+    return " · ".join(part for part in parts if part and part != run.name)
 
 
 def _score(run: Summary) -> Text:

@@ -12,7 +12,7 @@ from vouch_core.replay.results.model import Origin, Row, Run, shown
 from vouch_core.replay.results.task_detail import TaskDetail, finding
 from vouch_core.replay.scoring.blend import FILE_F1, MODULE_F1
 from vouch_tui.replays import model_calls
-from vouch_tui.replays.charts import OUTCOMES
+from vouch_tui.replays.charts import OUTCOMES, outcome
 from vouch_tui.replays.result_files import ResultFiles
 from vouch_tui.replays.task_detail import duration, in_full
 from vouch_tui.shell import draw
@@ -48,7 +48,7 @@ class Tasks(View[Row]):
     title = "Tasks"
     sorts = ("task", "worst", "best")
     filters = {"Losses": "outcome:loss", "Errors": "outcome:error", "Blanket": "blanket:yes"}
-    list_share = 0.36
+    list_share = 0.4
 
     def __init__(self, workspace: Workspace, path: str) -> None:
         super().__init__(workspace)
@@ -81,14 +81,14 @@ class Tasks(View[Row]):
     def copy_text(self, row: Row) -> str:
         return row.freeze
 
-    def row(self, row: Row, width: int) -> Text:
+    def row(self, row: Row, width: int) -> draw.Sentence:
         several = bool(self._run and len(self._run.repos) > 1)
-        missed = (" −" + " −".join(row.missed) if row.missed else "", "muted")
-        flag = (" blanket" if row.blanket else "", "warn")
-        left = draw.text(OUTCOMES[row.outcome], task_label(row, several), flag, missed)
+        missed = (f"missed {', '.join(row.missed)}" if row.missed else "", "muted")
+        flag = ("blanket " if row.blanket else "", "warn")
+        left = draw.text(draw.cell(outcome(row), 5), task_label(row, several), " ")
         seconds = self._origin.task_seconds.get(row.freeze)
-        took = (f" {duration(seconds)} " if seconds and width >= _ROOMY else "", "muted")
-        return draw.spread(width, left, draw.text(took, shown(row.composite)))
+        took = (f"{duration(seconds)} " if seconds and width >= _ROOMY else "", "muted")
+        return draw.Sentence(left, draw.text(flag, missed), draw.text(took, shown(row.composite)))
 
     def detail(self, row: Row, width: int) -> Detail:
         task = TaskDetail.of(row)

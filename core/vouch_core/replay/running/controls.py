@@ -3,8 +3,12 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from vouch_core.errors import VouchError
+
+if TYPE_CHECKING:
+    import httpx
 
 
 class Interrupted(VouchError):
@@ -26,3 +30,5 @@ class Controls:
     github_progress: Callable[[int, int], object] = lambda done, total: None
     waiting: Callable[[str], None] | None = None
     """Given a line now and then while a model is slow to answer."""
+    model_transport: "httpx.BaseTransport | None" = None
+    """Carries the calls to a model, in place of the network."""

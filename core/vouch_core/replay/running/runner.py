@@ -179,8 +179,13 @@ class Replay:
             return None
         from vouch_core.net.model import ModelClient
 
-        most, waiting = self._settings.workers, self._controls.waiting
-        client = ModelClient(endpoint, concurrency=most, cancel=self._stop, waiting=waiting)
+        client = ModelClient(
+            endpoint,
+            concurrency=self._settings.workers,
+            cancel=self._stop,
+            waiting=self._controls.waiting,
+            transport=self._controls.model_transport,
+        )
         return self._stack.enter_context(client)
 
     def _describe(self) -> Json:
