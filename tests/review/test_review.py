@@ -27,6 +27,21 @@ async def test_ten_clean_proposals_take_twelve_keys(store):
     assert [status for status, _ in decisions(store).values()] == ["approved"] * 10
 
 
+async def test_approving_all_keeps_what_was_rejected_first(store):
+    for text in ("Cats purr.", "Dogs bark.", "Owls hoot."):
+        store.propose_claim(text)
+    async with running(store.project) as app:
+        await app.press("r", *"no", "enter", "*", "a")
+        assert "Kept 1 decision" in app.text
+        await app.press("w", "enter")
+    statuses = {text: status for text, (status, _) in decisions(store).items()}
+    assert statuses == {
+        "Cats purr.": "rejected",
+        "Dogs bark.": "approved",
+        "Owls hoot.": "approved",
+    }
+
+
 async def test_undo_and_a_reason_that_is_offered_again(store):
     for text in ("Cats purr.", "Dogs bark.", "Owls hoot."):
         store.propose_claim(text)

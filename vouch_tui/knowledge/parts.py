@@ -20,7 +20,7 @@ _MAX_HIGHLIGHTED = 50_000
 
 
 def highlighted(query: Query, text: str, style: str = "") -> Text:
-    shown = draw.text((text, style))
+    shown = draw.said(text, style)
     for start, end in highlights(query, shown.plain[:_MAX_HIGHLIGHTED]):
         shown.stylize("match", start, end)
     return shown

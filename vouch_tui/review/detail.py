@@ -172,7 +172,7 @@ class ProposalDetail:
         for one in self._group[:_MOST]:
             step = self._view.step_for(one)
             margin = draw.text(draw.staged(step) if step else ("·", "muted"), " ")
-            yield draw.hanging(margin, one.waiting.headline)
+            yield draw.hanging(margin, draw.said(one.waiting.headline))
         if len(self._group) > _MOST:
             yield (f"  and {len(self._group) - _MOST:,} more", "muted")
         yield None if self._group else ("None waits.", "muted")

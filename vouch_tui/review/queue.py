@@ -76,6 +76,7 @@ class QueueView(AsksModel):
             draw.text((key("learn"), "key"), " learns from the repository, or wires an agent in."),
             draw.text((key("propose"), "key"), " writes a claim of your own."),
             draw.text((key("knowledge"), "key"), " shows what is already known."),
+            draw.text((key("recall"), "key"), " shows what the next session will be told."),
         ]
         return Listing(problems=self.queue.problems, empty=empty, source=self.queue)
 
@@ -128,7 +129,8 @@ class QueueView(AsksModel):
         )
         age = (f"{clock.age(waiting.proposed_at):>4}", "muted")
         badge = signals.badge(self.queue.assessment(row), width)
-        return draw.Sentence(margin, (headline, "muted" * rejected), draw.text(badge, age))
+        said = draw.said(headline[:1000], "muted" * rejected)
+        return draw.Sentence(margin, said, draw.text(badge, age))
 
     def detail(self, row: Item, width: int) -> Detail:
         shown = ProposalDetail(self, row, self._group(row))
@@ -155,11 +157,12 @@ class QueueView(AsksModel):
         "approve", "approve", "Stage an approval and move on.", why_not=cannot_approve, writes=True
     )
     async def approve(self) -> None:
-        await self._approve([(item, self.approval(item)) for item in self._as_seen(self.targets)])
+        items = self._as_seen(self.targets_sparing("reject"))
+        await self._approve([(item, self.approval(item)) for item in items])
 
     @action("reject", "reject", "Stage a rejection, with a reason, and move on.", writes=True)
     async def reject(self) -> None:
-        items = self._as_seen(self.targets)
+        items = self._as_seen(self.targets_sparing("approve"))
         kinds = [term.value.lower() for term in self.parsed.filters if term.field.name == "signal"]
         assessments = map(self.queue.assessment, items)
         reasons = [one.reason_for(kinds) if one else "" for one in assessments]
@@ -195,7 +198,7 @@ class QueueView(AsksModel):
         why_not=cannot_supersede, writes=True,
     )  # fmt: skip
     async def supersede(self) -> None:
-        items = self._as_seen(self.targets)
+        items = self._as_seen(self.targets_sparing("reject"))
         chosen, unsure = [], []
         for item in items:
             assessment = self.queue.assessment(item)

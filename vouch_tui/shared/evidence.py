@@ -65,6 +65,6 @@ def _quoted(source: Source, excerpt: Excerpt) -> range:
 
 def _lines(source: Source, excerpt: Excerpt) -> Body:
     before, quoted = excerpt.before.lstrip("\n"), _quoted(source, excerpt)
-    text = draw.text((before, "muted"), (excerpt.quoted, "match"), (excerpt.after, "muted"))
+    text = draw.text((before, "muted"), (excerpt.quoted, "quoted"), (excerpt.after, "muted"))
     first = quoted.start - before.count("\n")
     return draw.numbered(list(text.split("\n")), first, quoted, is_prose(source))

@@ -17,6 +17,7 @@ from vouch_tui.shell.draw import Body
 from vouch_tui.shell.staging import Staging, tally
 
 _FITS_ON_SCREEN = 6
+_LONGEST_SHOWN = 1000
 
 
 class KnowledgeStaging(Staging[Plan]):
@@ -27,7 +28,7 @@ class KnowledgeStaging(Staging[Plan]):
         effect = next_recall(kb).effect(batch.changed)
         if len(batch.outcomes) > _FITS_ON_SCREEN:
             yield [(tally(batch.passed), "bold"), (f"Recall: {effect.summary}", "muted"), ""]
-        yield from (_line(outcome, batch, width) for outcome in batch.passed)
+        yield from (_line(outcome, batch) for outcome in batch.passed)
         # What the batch adds is listed above already; what it pushes out is the news.
         yield draw.heading("Recall", effect.summary)
         yield effect_body(effect._replace(added=[]), width, most=20)
@@ -39,7 +40,7 @@ def next_recall(kb: KnowledgeBase) -> Recall:
     return Recall.of(kb, hook.tool, hook.viewer)
 
 
-def _line(outcome: Outcome[Effect], plan: Plan, width: int) -> Body:
+def _line(outcome: Outcome[Effect], plan: Plan) -> Body:
     step, effect = outcome.step, outcome.effect
     assert effect
     record = plan.changed.get(effect.ref)
@@ -54,7 +55,8 @@ def _line(outcome: Outcome[Effect], plan: Plan, width: int) -> Body:
         return draw.hanging(draw.staged(step) + " ", effect.summary)
     plain = isinstance(record, Claim) and effect.summary == f"adds {record.ref}"
     summary = None if plain else (effect.summary, "muted")
-    return draw.hanging(draw.staged(step) + " ", [one_line(record.headline, 3 * width), summary])
+    said = draw.said(one_line(record.headline, _LONGEST_SHOWN))
+    return draw.hanging(draw.staged(step) + " ", [said, summary])
 
 
 def staged_line(operations: Sequence[Operation], undo_key: str) -> Body:

@@ -29,13 +29,15 @@ async def show_help(app: Frame) -> None:
     label_width = 20 if app.size.width >= NARROW else 0
     for scope, offers in groupby(app.keyboard.offers(), lambda offer: offer.scope):
         body.append(draw.heading(scope))
+        told = None
         for offer in offers:
             keys, reason = _keys(app, offer), app.keyboard.why_not(offer)
             margin = draw.text(
                 draw.cell((keys, "key") if keys else (f":{offer.action.id}", "muted"), 14),
                 draw.cell((offer.action.label, "muted" if reason else "bold"), label_width),
             )
-            note = (f" Not now: {reason}.", "muted") if reason else ""
+            note = (f" Not now: {reason}.", "muted") if reason and reason != told else ""
+            told = reason
             body.append(draw.hanging(margin, draw.text(offer.action.explanation, note)))
     await app.ui.view("Keys", body)
 

@@ -44,6 +44,8 @@ class _Loading:
     """Where the link was that opened this view."""
     reread: bool = True
     """Whether the next load must read the files, or need only filter."""
+    unseen: bool = False
+    """Whether rows came while the view was not on screen. The work they set off waits for it."""
 
 
 class Navigator:
@@ -234,6 +236,12 @@ class Navigator:
         if self.view and self._state(self.view).stale:
             self.load(self.view, awaited=True)
         self.repaint()
+        self._tell_view()
+
+    def _tell_view(self) -> None:
+        if self.view and (state := self._state(self.view)).unseen:
+            state.unseen = False
+            self.view.loaded()
 
     def _loaded(
         self, view: View[Any], asked: tuple[str, str], request: int, listing: Listing[Any]
@@ -246,8 +254,8 @@ class Navigator:
         self._status.loading = None
         self.seek(view)
         self.repaint()
-        if not isinstance(listing, _Failure):
-            view.loaded()
+        state.unseen = not isinstance(listing, _Failure)
+        self._tell_view()
         if not self._counted:
             self._counted = True
             self._counter.request(self._count, self._show_counts)

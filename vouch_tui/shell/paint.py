@@ -49,7 +49,8 @@ class Painter:
             return [row]
         margin, body, end = map(draw.line, row)
         room = max(1, width - margin.cell_len - end.cell_len - bool(end))
-        indent = draw.line(" " * (margin.cell_len + _HANG))
+        branch = " " * margin.plain.index("├") + "│" if "├" in margin.plain else ""
+        indent = draw.line((branch.ljust(margin.cell_len + _HANG), "muted"))
         later_room = max(1, width - indent.cell_len - min(end.cell_len, _AGE_COLUMN))
         lines: list[Text] = []
         while len(lines) < most - 1 and body.cell_len > room:

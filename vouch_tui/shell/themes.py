@@ -50,6 +50,7 @@ class Palette:
             "unavailable": styles["muted"] + Style(italic=True),
             "link": styles["link"] + underline,
             "match": styles["warn"] + bold + underline,
+            "quoted": styles["warn"] + Style(bold=colours["warn"].is_default),
             "added_word": styles["added"] + self._tint("added") + bold,
             "removed_word": styles["removed"] + self._tint("removed") + bold,
             "chosen": styles["accent"] + bold + Style(reverse=True),

@@ -10,6 +10,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 
 from vouch_core.errors import explain
+from vouch_core.text import one_line
 from vouch_tui.shell import draw
 from vouch_tui.shell.base_app import BaseApp
 from vouch_tui.shell.draw import Detail
@@ -24,6 +25,7 @@ from vouch_tui.widgets.reader import Reader
 from vouch_tui.widgets.rows import RowList
 
 NARROW = 100
+_TITLE_FRAME = 9
 
 
 class MainScreen(Screen[None]):
@@ -75,10 +77,11 @@ class MainScreen(Screen[None]):
         navigator = frame_of(self).navigator
         view = navigator.view
         self.filter_bar.close_unless_on(view)
-        self._arrange(view)
+        width = self._arrange(view)
         self._draw_detail(view)
         if view:
-            self.rows.heading, self.rows.note = _list_title(view), view.list_state.listing.note
+            self.rows.heading = _list_title(view, width)
+            self.rows.note = view.list_state.listing.note
             self.rows.show(view.list_state, view.row, navigator.revision)
         self.detail.repaint()
         self._revision = navigator.revision
@@ -89,7 +92,8 @@ class MainScreen(Screen[None]):
         self._status.update()
         self._footer.update()
 
-    def _arrange(self, view: View[Any] | None) -> None:
+    def _arrange(self, view: View[Any] | None) -> int:
+        """Share the screen between the panes, and give the list's width."""
         listed = bool(view and view.rows)
         reading = not listed or bool(view and view.list_state.reading)
         narrow = self._stacked
@@ -109,6 +113,7 @@ class MainScreen(Screen[None]):
         elif self.detail.display:
             width = round(self.app.size.width * share)
         self.rows.styles.width, self.rows.styles.height = width, height
+        return width if isinstance(width, int) else self.app.size.width
 
     def _draw_detail(self, view: View[Any] | None) -> None:
         navigator = frame_of(self).navigator
@@ -183,9 +188,11 @@ class MainScreen(Screen[None]):
             navigator.view.list_state.reading = True
 
 
-def _list_title(view: View[Any]) -> str:
+def _list_title(view: View[Any], width: int) -> str:
+    """A long title gives way to the position."""
     place: ListState[Any] = view.list_state
-    parts = [view.title, f"{place.index + 1:,} of {len(place.rows):,}"]
+    position = f"{place.index + 1:,} of {len(place.rows):,}"
+    parts = [one_line(view.title, max(16, width - len(position) - _TITLE_FRAME)), position]
     if place.marked:
         parts.append(f"{len(place.marked):,} marked{'…' if place.anchor is not None else ''}")
     if view.query:
