@@ -94,6 +94,26 @@ CASES = [
         "The binary is `out/dev/pool`.",
     ),
     (
+        "The cache is lock-free, and tests wait with `ready.wait(timeout=30)`.",
+        "The cache works without locks; tests wait 30 seconds.",
+        "Tests wait 45 seconds.",
+    ),
+    (
+        "Put Windows code in files that end with `_windows.go`.",
+        "Windows code goes in `*_windows.go` files.",
+        "Windows code goes in `*_win.go` files.",
+    ),
+    (
+        "Release notes live in `.changeset`.",
+        "Release notes are kept in `.changeset`.",
+        "Release notes live in `.change`.",
+    ),
+    (
+        "Use single quotes for keys in settings, not double quotes.",
+        "Keys in settings take single quotes.",
+        "Use double quotes for keys in settings.",
+    ),
+    (
         "Themes use tokens: never hardcode\r\n  specific colours here.",
         "Never hardcode specific colours in themes.",
         "Hardcode specific colours in themes.",

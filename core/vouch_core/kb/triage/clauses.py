@@ -14,7 +14,7 @@ PERMISSION = r"\b(?:can|may|fine|ok|okay|acceptable|allowed|welcome|(?:feel )?fr
 
 _NEGATIVE_VERB = r"\b(?:(?:avoid|skip|forbid|prohibit|disabl|disallow|exclud|omit)\w*|optional)\b"
 _EXCEPT = r"without|except|other than"
-_CONTRAST = rf"instead of|rather than|in preference to|with no|{_EXCEPT}"
+_CONTRAST = rf"instead of|rather than|in (?:preference to|favou?r of|place of)|with no|{_EXCEPT}"
 _CONDITION = r"if|when|whenever|unless|until|once|where|whether|before|after"
 _STATEMENT_END = (
     r"[.;:!?](?:\s|$)|[—\n]| [-–] |\b(?:but|so|because|since|which|while|though|as it|as they)\b"
@@ -46,6 +46,10 @@ class Clause(NamedTuple):
     def subject(self) -> Words:
         return self.words | self.contrasted
 
+    @property
+    def code(self) -> Words:
+        return words_of(" ".join(re.findall(CODE, self.text)))
+
 
 @lru_cache(maxsize=16_384)
 def words_of(text: str) -> Words:
@@ -76,7 +80,7 @@ def clauses(text: str) -> tuple[Clause, ...]:
     found: list[Clause] = []
     for statement in _statements(plain(text)):
         for part in _parts(statement):
-            if re.match(rf"(?:{_CONDITION}|that|who)\b", part):
+            if re.match(rf"(?:{_CONDITION}|as|that|who)\b", part):
                 continue
             clause = _clause(part, statement, found[-1] if found else None)
             refers_back = not clause.words and re.search(r"\b(?:it|this|them)$", part)
@@ -120,7 +124,7 @@ def _clause(text: str, statement: str, before: Clause | None) -> Clause:
         is_exception = bool(re.match(_EXCEPT, text))
         # `Never merge without a review` asks for a review.
         is_denial = not (is_exception and before.is_denial)
-        preferred = _first_word(reversed(before.text.split())) - words
+        preferred = _counterpart(text[contrast.end() :].split(), before.text.split()) - words
         return Clause(
             text, statement, words, is_denial, words - before.words,
             _first_word(text[contrast.end() :].split()) if is_exception else frozenset(),
@@ -135,6 +139,15 @@ def _clause(text: str, statement: str, before: Clause | None) -> Clause:
     rest = sign.string[sign.end() :] if sign else ""
     denied = words_of(rest) if negation else words
     return Clause(text, statement, words, True, denied, _first_word(rest.split()))
+
+
+def _counterpart(rejected: list[str], host: list[str]) -> Words:
+    """What a contrast prefers: code to code, `single` to `double quotes`, or else the last word."""
+    if rejected[1:] and rejected[-1] in host[1:]:
+        host = host[: host.index(rejected[-1], 1)]
+    elif any("`" in word for word in rejected):
+        host = [word for word in host if "`" in word] or host
+    return _first_word(reversed(host))
 
 
 def _first_word(words: Iterable[str]) -> Words:

@@ -18,6 +18,8 @@ Relation = Literal["duplicate", "update", "conflict", "similar"]
 RELATED = 0.51
 """The closeness from which two claims are taken to have one subject."""
 
+# Below this overlap two claims seldom speak of the same thing.
+_SAME_WORDING = 0.5
 _OPENING_CLAUSE = r"(?is)((?:before|after|if|when|unless|in|on|for|to|by|at|during) [^,]+), ([^,]+)"
 
 
@@ -61,7 +63,7 @@ def closeness(one: str, other: str, meaning: float | None = None) -> float:
     # Any two sentences share about half their letters; more than that suggests an edit.
     edited = max(0.0, letters - 0.5)
     if meaning is None:
-        return overlap(one, other) + 0.8 * edited
+        return 0.95 * overlap(one, other) + 0.76 * edited
     return 0.25 * overlap(one, other) + 0.58 * meaning + 0.5 * edited
 
 
@@ -93,7 +95,7 @@ def compare(new: str, old: str) -> Verdict:
     unchanged = len(before) - sum(len(gone) for gone, _ in edits)
     is_small = len(edits) <= 3 and unchanged >= 0.65 * len(before)
     listed = changes if is_small else ()
-    if denying(new, [old]):
+    if overlap(new, old) >= _SAME_WORDING and denying(new, [old]):
         return Verdict("conflict", listed)
     gone, come = _own_values(before, old, new), _own_values(after, new, old)
     if _sorts(gone) & _sorts(come) and _same_besides(new, old, [*gone, *come]):

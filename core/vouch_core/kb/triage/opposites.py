@@ -2,7 +2,7 @@
 
 import re
 
-from vouch_core.kb.triage.clauses import NOT, Words, plain, words_of
+from vouch_core.kb.triage.clauses import NOT, Words, has_denial, plain, words_of
 
 # With these the two sides may change places too: `A before B` is `B after A`.
 _COMPARISONS = (
@@ -14,7 +14,8 @@ _OPPOSITES = (
     ("same|identical|equal|equally|together", "different|differently|separate|separately"),
     ("automatic|automatically", "manual|manually|by hand"),
     ("most|all|every|always", "few|rare|rarely|some|sometimes"),
-    ("all|every|full", "only"),
+    ("all|every|full", "only(?!.* (?:if|when|once|after) )"),
+    ("major", "minor"),
     ("true", "false"),
 )
 _PREFIXED = r"\b((?:non-?|un|dis|a(?=sync))(\w{4,}))"
@@ -22,9 +23,9 @@ _PREFIXED = r"\b((?:non-?|un|dis|a(?=sync))(\w{4,}))"
 
 def inverts(claim: str, passage: str) -> bool:
     """False where either has a negation, since `not before` is a way to say `after`."""
-    claim, passage = plain(claim), plain(passage)
-    if re.search(NOT, claim):
+    if has_denial(claim) or re.search(NOT, plain(claim)):
         return False
+    claim, passage = plain(claim), plain(passage)
     prefixed = dict(re.findall(_PREFIXED, f"{claim} {passage}")).items()
     for pair in *_COMPARISONS, *_OPPOSITES, *prefixed:
         if not (own := _one_of(pair, claim)) or not (other := _one_of(pair, passage)):

@@ -12,6 +12,10 @@ class Quantity(NamedTuple):
     key: str
     """The same for every spelling of the amount."""
 
+    def is_in(self, keys: set[str]) -> bool:
+        """A bare figure, as in `timeout=30`, may stand for an amount in any unit."""
+        return self.key in keys or f"{self.figure} bare" in keys
+
 
 def _units(base: str, **sizes: float) -> dict[str, tuple[str, float]]:
     return {name: (base, size) for names, size in sizes.items() for name in names.split("_")}
@@ -47,6 +51,8 @@ def keys_in(text: str) -> set[str]:
     keys = set()
     for found in find(text):
         keys.add(found.key)
+        if found.written == found.figure:
+            keys.add(f"{found.figure} bare")
         parts = found.figure.split(".")
         keys.update(".".join(parts[:size]) for size in range(1, len(parts) + 1))
     return keys

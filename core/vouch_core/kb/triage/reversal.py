@@ -20,7 +20,8 @@ from vouch_core.kb.triage.clauses import (
 
 # With one of these a clause may deny something, though it has no negation.
 _DOUBTFUL = (
-    r"(?<!-)\b(?:(?:off|out|away|aside|apart|free(?! to)|wrong|rarely|leave|left|non?(?=-))\b"
+    r"-free\b|(?<!-)\b(?:"
+    r"(?:off|out|away|aside|apart|free(?! to)|wrong|rarely|leave|left|non?(?=-))\b"
     r"|un(?=\w+(?:ed|ble|afe|ary)\b)"
     r"|fail|close|ignor|delet|remov|drop|reject|refus|deprecat|discourag|lack|replac)"
 )
@@ -42,7 +43,7 @@ def denying(claim: str, passages: Sequence[str]) -> str | None:
         for passage, other in disputable:
             if own.is_denial == other.is_denial or not _is_closest(own, other, agreements):
                 continue
-            if len(own.subject & other.subject) < 2 and not _is_verbatim(claim, other, passage):
+            if not _is_about(own, claim, other, passage):
                 continue
             if own.is_denial and _denies_the_stated(own, other, passage):
                 return passage
@@ -70,8 +71,12 @@ def _is_closest(own: Clause, other: Clause, agreements: Sequence[Words]) -> bool
     )
 
 
-def _is_verbatim(claim: str, other: Clause, passage: str) -> bool:
-    """Whether the claim has only the passage's words, and none from another of its denials."""
+def _is_about(own: Clause, claim: str, other: Clause, passage: str) -> bool:
+    """It takes two shared words, shared code, or a claim made wholly of the passage's words."""
+    if not own.code <= _words(passage):
+        return False
+    if len(own.subject & other.subject) > 1 or own.code & other.code:
+        return True
     denials = (one.words for one in clauses(passage) if one.is_denial)
     return _words(claim) <= _words(passage).difference(*denials) | other.words
 

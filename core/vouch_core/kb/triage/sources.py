@@ -104,6 +104,12 @@ class SourceText:
         # Any Makefile's locator holds `make`, whether or not it has the target.
         if any(self.mentions(part) for part in {command.rstrip("…"), *set(parts) - {"make"}}):
             return True
+        # A pattern, as `*_test.go` or `run <name>`, is given by its fixed parts.
+        fixed = [
+            part for part in re.split(r"\*+|<[\w -]+>|\.{3}", command) if re.search(r"\w", part)
+        ]
+        if fixed and fixed != [command] and all(map(self.mentions, fixed)):
+            return True
         # A source may name a folder and, apart from it, a file that is in it.
         folder, _, name = command.rpartition("/")
         return bool(folder and name) and self.mentions(f"{folder}/ ") and self.mentions(f" {name}")
@@ -112,7 +118,7 @@ class SourceText:
         """Whether it has a name, path or command, at the start of a word."""
         wanted = re.escape(" ".join(value.lower().split()).removesuffix("s") or "s")
         # `Postgres` is in `PostgreSQL`, but `src/app` is not in `src/app-tests`.
-        end = r"(?!-?[a-rt-z])" if re.search(r"/[\w.-]*\w$", value) else ""
+        end = r"(?!-?[a-rt-z])" if re.search(r"[/.][\w.-]*\w$", value) else ""
         return bool(re.search(rf"{wanted}(?<![a-z]{wanted}){end}", self._text))
 
     @cached_property

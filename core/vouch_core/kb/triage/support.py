@@ -34,7 +34,7 @@ def lacking(claim: str, sources: Sequence[SourceText]) -> list[str]:
     amounts = [found for found in counted if not found.written.isalpha()]
     for source in sources:
         values = [value for value in values if not source.implies(value)]
-        amounts = [found for found in amounts if found.key not in source.amounts]
+        amounts = [found for found in amounts if not found.is_in(source.amounts)]
     return list(dict.fromkeys([*values, *(found.written for found in amounts)]))
 
 
@@ -72,10 +72,11 @@ def _closest(text: str, sources: Sequence[SourceText], least: float) -> list[str
 
 def _recounts(claim: str, rivals: Sequence[str]) -> bool:
     """Whether the claim has a number that they all lack, and the first has one that it lacks."""
-    claimed = {found.key for found in quantities.find(claim) if found.written != "one"}
-    stated = {found.key for found in quantities.find(rivals[0])}
-    unstated = claimed - quantities.keys_in(" ".join(rivals))
-    return bool(unstated and stated - quantities.keys_in(claim))
+    claimed, stated = quantities.keys_in(claim), quantities.keys_in(" ".join(rivals))
+    own = (found for found in quantities.find(claim) if found.written != "one")
+    return not all(found.is_in(stated) for found in own) and not all(
+        found.is_in(claimed) for found in quantities.find(rivals[0])
+    )
 
 
 def _names_another(claim: str, passage: str, sources: Sequence[SourceText]) -> bool:
@@ -92,7 +93,7 @@ def _with_another_value(claim: str, value: str, sources: Sequence[SourceText]) -
     if not rivals or any(_has(rival, value) for rival in rivals):
         return None
     words, stated = subject_words(rest), subject_words(rivals[0])
-    if len(words - stated) > 1 or len(words & stated) < 2:
+    if len(words - stated) > 1 or len(words & stated) < 2 + len(words - stated):
         return None
     others = (other for other in _values(rivals[0]) if not _has(claim, other))
     return rivals[0] if any(_is_code(other) == _is_code(value) for other in others) else None
