@@ -114,6 +114,22 @@ CASES = [
         "Use double quotes for keys in settings.",
     ),
     (
+        "The driver requires `pg_config` to install.",
+        "Installing the driver fails without `pg_config`.",
+        "The driver installs without `pg_config`.",
+    ),
+    (
+        "Never put `#skip-ci` in a commit message.",
+        "`#skip-ci` belongs in the description, not in a commit message.",
+        "Put `#skip-ci` in the commit message.",
+    ),
+    (
+        "Run `just ready` after commits for final checks.",
+        "The final check after committing is `just ready`.",
+        "Run `just ready` before commits.",
+    ),
+    ("The client has ~11k lines.", "The client has 11,000 lines.", "The client has 2k lines."),
+    (
         "Themes use tokens: never hardcode\r\n  specific colours here.",
         "Never hardcode specific colours in themes.",
         "Hardcode specific colours in themes.",

@@ -12,7 +12,9 @@ Words = frozenset[str]
 NOT = r"(?<![\w`-])(?:not|no longer|no|never|cannot|none|nothing|nobody|neither)(?![\w`-])|n't\b"
 PERMISSION = r"\b(?:can|may|fine|ok|okay|acceptable|allowed|welcome|(?:feel )?free to|safe|good)\b"
 
-_NEGATIVE_VERB = r"\b(?:(?:avoid|skip|forbid|prohibit|disabl|disallow|exclud|omit)\w*|optional)\b"
+_NEGATIVE_VERB = (
+    r"(?<![\w`-])(?:(?:avoid|skip|forbid|prohibit|disabl|disallow|exclud|omit)\w*|optional)\b"
+)
 _EXCEPT = r"without|except|other than"
 _CONTRAST = rf"instead of|rather than|in (?:preference to|favou?r of|place of)|with no|{_EXCEPT}"
 _CONDITION = r"if|when|whenever|unless|until|once|where|whether|before|after"

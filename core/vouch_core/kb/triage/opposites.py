@@ -18,7 +18,7 @@ _OPPOSITES = (
     ("major", "minor"),
     ("true", "false"),
 )
-_PREFIXED = r"\b((?:non-?|un|dis|a(?=sync))(\w{4,}))"
+_PREFIXED = r"\b((?:un|dis|a(?=sync))(\w{4,}))"
 
 
 def inverts(claim: str, passage: str) -> bool:
@@ -51,7 +51,9 @@ def _compare_differently(own: re.Match[str], other: re.Match[str]) -> bool:
     (left, right), (other_left, other_right) = _sides(own), _sides(other)
     kept = len(left & other_left) + len(right & other_right)
     crossed = len(left & other_right), len(right & other_left)
-    return kept > sum(crossed) if _differ(own, other) else all(crossed) and kept <= sum(crossed)
+    if _differ(own, other):
+        return kept > sum(crossed)
+    return all(crossed) and right.isdisjoint(other_right)
 
 
 def _clause_around(word: re.Match[str], end: str = r"[,;:—]") -> tuple[str, str]:

@@ -25,6 +25,7 @@ _UNITS = (
     _units("s", ms_millisecond=1e-3, s_sec_second=1, min_minute=60, h_hr_hour=3600)
     | _units("s", day=86_400, week=7 * 86_400)
     | _units("B", byte=1, kb_kib=2**10, mb_mib=2**20, gb_gib=2**30)
+    | _units("", k=1000)
 )
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
 _WORDS = {word: float(value) for value, word in enumerate(_COUNTING.split())}
@@ -41,7 +42,7 @@ def find(text: str) -> Iterator[Quantity]:
         digits = f"{_WORDS[figure]:g}" if figure in _WORDS else figure.replace(",", "")
         if unit and digits.count(".") < 2:
             base, size = _UNITS[unit]
-            yield Quantity(figure, found[0], f"{float(digits) * size:.12g} {base}")
+            yield Quantity(figure, found[0], f"{float(digits) * size:.12g} {base}".strip())
         else:
             yield Quantity(figure, figure, digits)
 

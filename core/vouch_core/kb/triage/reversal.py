@@ -75,26 +75,29 @@ def _is_about(own: Clause, claim: str, other: Clause, passage: str) -> bool:
     """It takes two shared words, shared code, or a claim made wholly of the passage's words."""
     if not own.code <= _words(passage):
         return False
-    if len(own.subject & other.subject) > 1 or own.code & other.code:
+    if len(own.subject & other.subject) > 1 or (
+        own.code & other.code and own.words <= _words(passage)
+    ):
         return True
     denials = (one.words for one in clauses(passage) if one.is_denial)
     return _words(claim) <= _words(passage).difference(*denials) | other.words
 
 
 def _denies_the_stated(own: Clause, other: Clause, passage: str) -> bool:
-    new = own.words - _words(passage)
+    new = own.subject - _words(passage)
     # `Don't merge until it is green` and `merge only when it is green` both set a condition.
     exceptions = [] if own.contrasted else re.findall(_EXCEPTION, own.statement)
     return (
         own.verb <= other.words
         and own.denied.isdisjoint(new)
+        and not own.text.startswith("some ")
         and all(word in other.statement for word in exceptions)
         and _are_opposed(own, other, passage, new)
     )
 
 
 def _asserts_the_denied(own: Clause, claim: str, other: Clause, passage: str) -> bool:
-    new = own.words - _words(passage)
+    new = own.subject - _words(passage)
     if not _are_opposed(other, own, claim, new):
         return False
     # The claim may have put the same denial in another of its clauses.
@@ -117,6 +120,9 @@ def _asserts_the_denied(own: Clause, claim: str, other: Clause, passage: str) ->
 
 def _are_opposed(denial: Clause, assertion: Clause, asserting: str, new: Words) -> bool:
     """`asserting` is the assertion's whole text, and `new` the words that only the claim has."""
+    # `Fails without X` and `works without X` differ only in a word of their own.
+    if new and denial.text.startswith("without"):
+        return False
     if denial.denied:
         if denial.denied.isdisjoint(assertion.words):
             return False
