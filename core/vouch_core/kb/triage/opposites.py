@@ -70,6 +70,7 @@ def _near(word: re.Match[str]) -> Words:
 def _sides(word: re.Match[str]) -> tuple[Words, Words]:
     """What is compared with what. `Before B, A` reads as `A before B`."""
     left, right = _clause_around(word, r"[;:—]|\. ")
+    right = right.rpartition(" than ")[2]
     if not words_of(left) and ", " in right:
         right, left = right.rsplit(", ", 1)
     return words_of(left) - words_of(right), words_of(right) - words_of(left)
