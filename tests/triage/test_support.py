@@ -130,6 +130,21 @@ CASES = [
     ),
     ("The client has ~11k lines.", "The client has 11,000 lines.", "The client has 2k lines."),
     (
+        "Callers depend on the interface, never the implementation.",
+        "Callers shouldn't depend on the implementation.",
+        "Callers depend on the implementation.",
+    ),
+    (
+        "The facade crate wires optional service crates.",
+        "The facade crate wires service crates.",
+        "The facade crate does not wire service crates.",
+    ),
+    (
+        "Write at most one slow test per command.",
+        "Each command gets no more than one slow test.",
+        "Write no slow test per command.",
+    ),
+    (
         "Themes use tokens: never hardcode\r\n  specific colours here.",
         "Never hardcode specific colours in themes.",
         "Hardcode specific colours in themes.",

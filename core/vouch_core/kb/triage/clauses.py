@@ -9,13 +9,17 @@ from vouch_core.kb.triage.words import CODE, MAX_CHARACTERS, subject_words
 
 Words = frozenset[str]
 
-NOT = r"(?<![\w`-])(?:not|no longer|no|never|cannot|none|nothing|nobody|neither)(?![\w`-])|n't\b"
+NOT = (
+    r"(?<![\w`-])(?:not|no longer|no|never|cannot|none|nothing|nobody|nowhere|neither)"
+    r"(?![\w`-]| \w+ than)|n't\b"
+)
 PERMISSION = r"\b(?:can|may|fine|ok|okay|acceptable|allowed|welcome|(?:feel )?free to|safe|good)\b"
 
 _NEGATIVE_VERB = (
-    r"(?<![\w`-])(?:(?:avoid|skip|forbid|prohibit|disabl|disallow|exclud|omit)\w*|optional)\b"
+    r"(?<![\w`-])(?:(?:avoid|skip|forbid|prohibit|disabl|disallow|exclud|omit)\w*"
+    r"|(?:(?<=is )|(?<=are ))optional)\b"
 )
-_EXCEPT = r"without|except|other than"
+_EXCEPT = r"without|except|other than|outside"
 _CONTRAST = rf"instead of|rather than|in (?:preference to|favou?r of|place of)|with no|{_EXCEPT}"
 _CONDITION = r"if|when|whenever|unless|until|once|where|whether|before|after"
 _STATEMENT_END = (
@@ -120,7 +124,9 @@ def _parts(statement: str) -> Iterator[str]:
 
 
 def _clause(text: str, statement: str, before: Clause | None) -> Clause:
-    contrast = re.match(rf"(?:{_CONTRAST}|not|never(?= (?:`|(?:to|from|in|on|with) )))(?!\w)", text)
+    contrast = re.match(
+        rf"(?:{_CONTRAST}|not|never(?= (?:`|(?:to|from|in|on|with|the|an?) )))(?!\w)", text
+    )
     if contrast and before:
         words = words_of(text[contrast.end() :])
         is_exception = bool(re.match(_EXCEPT, text))

@@ -110,7 +110,7 @@ def _asserts_the_denied(own: Clause, claim: str, other: Clause, passage: str) ->
     if re.match(r"\w{2,}ing\b", own.text) and (new or other.contrasted):
         return False
     if other.contrasted:
-        return other.verb <= own.words
+        return other.verb <= own.words and not (new and other.contrasted.isdisjoint(own.words))
     predicate = words_of(" ".join(re.findall(_PREDICATE, own.text)))
     exception = words_of(" ".join(re.split(_EXCEPTION, other.statement)[1:])) - other.words
     return (
@@ -127,6 +127,9 @@ def _are_opposed(denial: Clause, assertion: Clause, asserting: str, new: Words) 
         if denial.denied.isdisjoint(assertion.words):
             return False
     elif new or not denial.words or len(denial.words - assertion.words) > 1:
+        return False
+    # Both deny the same thing, whatever else they say.
+    if any(one.denied & denial.denied for one in clauses(asserting)):
         return False
     if denial.preferred and denial.preferred <= _asserted(asserting):
         return False
