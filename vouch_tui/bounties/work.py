@@ -20,6 +20,7 @@ from vouch_tui.shared.patch import Change, Page, PatchView
 from vouch_tui.shared.patch_lines import coloured
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Body, Workspace, action
+from vouch_tui.widgets.main import NARROW
 
 _BATCH = 200
 _ZOOMS = (1, 2, 4, 8)
@@ -98,7 +99,7 @@ class Work(PatchView):
         items, ticked = self._case.facts.checklist, self._staging.ticked(self._case)
         columns = 2 if width >= _TWO_COLUMNS else 1
         lines = [draw.line(panel.tick(at in ticked), item) for at, item in enumerate(items)]
-        room = 4 * columns
+        room = 8 if columns == 2 else 2 if width < NARROW else 4
         if len(lines) > room:
             first = next((at for at in range(len(items)) if at not in ticked), len(items))
             lines = lines[min(first, len(items) - room) :][:room]

@@ -43,10 +43,11 @@ class AsksModel(View[Item]):
         keys="Q", footer=False,
     )  # fmt: skip
     async def ask_model(self) -> None:
+        from vouch_core.assist.opinion import within_limit
         from vouch_core.net.model_choice import choose
 
         endpoint, items = await self.ui.work(choose), self.targets
-        claims = [item for item in items if item.waiting.kind == "claim"]
+        claims, warning = within_limit([item for item in items if item.waiting.kind == "claim"])
         pages = [item for item in items if item.waiting.kind == "page"]
         if not claims and not pages:
             raise Refused("a model is asked only about claims and pages")
@@ -55,7 +56,8 @@ class AsksModel(View[Item]):
                 raise Refused(obstacle)
         if len(items) > 1:
             asked = f"{plural(len(claims), 'claim')} and {plural(len(pages), 'page')} go to"
-            if not await self.ui.confirm("Ask a model?", f"{asked} {endpoint}.", "ask"):
+            body = [f"{asked} {endpoint}.", draw.notice("warn", warning) if warning else None]
+            if not await self.ui.confirm("Ask a model?", body, "ask"):
                 return
         name = (pages or claims)[0].waiting.id[-8:]
         work = partial(self._ask, endpoint, claims, pages)

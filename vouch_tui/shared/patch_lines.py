@@ -104,7 +104,17 @@ class FileLines:
         return rows
 
     def _wrapped(self, text: str) -> list[str]:
-        return [text] if cell_len(text) <= self._room else chop_cells(text, self._room)
+        """Cut after a space where there is one late in the line. No character is dropped."""
+        if cell_len(text) <= self._room:
+            return [text]
+        parts, start = [], 0
+        while start < len(text):
+            part = chop_cells(text[start : start + 2 * self._room], self._room)[0]
+            if start + len(part) < len(text):
+                part = part[: part.rfind(" ", len(part) // 2) + 1] or part
+            parts.append(part)
+            start += len(part)
+        return parts
 
     def _starts(self, kind: type) -> list[int]:
         tops = accumulate((len(row.parts) for row in self._rows), initial=0)
