@@ -20,6 +20,9 @@ def require_terminal() -> None:
 def open_app(session: Session) -> None:
     """Run the app until the user quits."""
     require_terminal()
+    # Textual reads this as it is imported. After each frame it paints nothing for up to two
+    # periods, which at its usual 60 delays every detail, and a held key, by as much as 33 ms.
+    os.environ.setdefault("TEXTUAL_FPS", "240")
     from vouch_tui.app import VouchApp
     from vouch_tui.shell import errors, themes
 

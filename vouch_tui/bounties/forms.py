@@ -104,7 +104,9 @@ async def ask_clone(
 
 async def ask_diff_source(ui: Ui, likely: Path) -> str | None:
     choices = [
-        Choice("clone", f"Read it from {likely.name}", note="No network. The case becomes private."),
+        Choice(
+            "clone", f"Read it from {likely.name}", note="No network. The case becomes private."
+        ),
         Choice("github", "Ask GitHub", note="This confirms the evidence too."),
         Choice("other", "Read it from another clone…"),
         Choice("none", "Go on without it"),
