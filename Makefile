@@ -4,6 +4,8 @@ ENV := .venv/.installed
 # The real vouch is the oracle for tests and the peer for benchmarks. It gets its own environment.
 ORACLE := .venv-vouch/.installed
 HOSTS := .hosts/.installed
+# ONNX Runtime has no build for Python 3.15 yet, so the semantic tests skip there.
+EXTRAS = $(shell $(PYTHON) -c 'import sys; print("dev,semantic" if sys.version_info < (3, 15) else "dev")')
 
 .PHONY: demo test test-hosts test-oldest lint bench docs screenshots constraints
 
@@ -48,7 +50,7 @@ constraints: $(ENV)
 
 $(ENV): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
 	touch $@
 
 $(HOSTS): tests/hosts/package.json
