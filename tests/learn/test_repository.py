@@ -212,3 +212,47 @@ def test_the_command_files_what_vouch_can_approve(kb, repository, cli, vouch):
     filed = json.loads(cli("learn", "--json").stdout)["filed"]
     vouch("approve", filed[0]["id"])
     assert EXPECTED[0] in [claim.text for claim in kb.records(Claim)]
+
+
+def test_a_taskfile_says_what_its_task_runs(kb, write):
+    tasks = "tasks:\n  test:\n    cmds:\n      - go test ./... {{.CLI_ARGS}}\n\n  404: ls\n"
+    write({"Taskfile.yml": tasks})
+    report = learn(kb)
+    assert texts(report) == ["Run the tests with `task test`, which runs `go test ./...`."]
+    decide(kb, "approve", report)
+    write({"Taskfile.yml": tasks.replace("go test", "gotestsum")})
+    assert outdated.claim_ids(kb)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "written", "learnt"),
+    [
+        ("md", "Tests must quote ``a`b`` and `x. Y` alike.", None),
+        ("md", "Docs must write `` `x` `` and `a :b: c` as code.", None),
+        ("rst", "Docs must use ``:issue:`1``` links.", "Docs must use `` :issue:`1` `` links."),
+        ("rst", "Docs must have ``:rtype:`` and ``_a``.", "Docs must have `:rtype:` and `_a`."),
+        ("rst", "Tests must use :class:`~a.B`.", "Tests must use `a.B`."),
+        ("rst", "Tests must obey :ref:`PEP 8 <s>`, `RFC 1 <u>`_.", "Tests must obey PEP 8, RFC 1."),
+    ],
+)
+def test_code_is_learnt_as_it_was_written(kb, write, suffix, written, learnt):
+    write({f"CONTRIBUTING.{suffix}": f"{written}\n"})
+    assert texts(learn(kb)) == [f"Contributing: {learnt or written}"]
+
+
+@pytest.mark.parametrize(
+    "private",
+    [
+        "<private>Ask first.\n\ntern</private> Always run the tests there.",
+        '<private why="ops">Tests must run on tern.</private>',
+        "<private><private>a</private> Tests must run on tern.</private>",
+        "Never run the tests on <private>tern</private> before a release.",
+    ],
+)
+def test_private_text_reaches_no_claim_and_no_source(kb, write, private):
+    write({"CONTRIBUTING.md": f"{private}\n\nEvery change must have tests.\n"})
+    report = learn(kb)
+    assert texts(report) == ["Contributing: Every change must have tests."]
+    assert not any(b"tern" in path.read_bytes() for path in kb.root.glob("sources/*/content"))
+    decide(kb, "approve", report)
+    assert outdated.find(kb) == []

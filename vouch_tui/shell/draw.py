@@ -56,7 +56,7 @@ def said(words: str, style: str = "") -> Text:
     """A claim or other prose, with its `code` in colour unless the whole is muted."""
     shown = text((words, style))
     if style != "muted":
-        shown.highlight_regex(r"`[^`\n]+`", "code")
+        shown.highlight_regex(r"``[^\n]+?``(?!`)|`[^`\n]+`", "code")
     return shown
 
 

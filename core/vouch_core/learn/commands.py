@@ -131,9 +131,12 @@ def _recipes(checkout: Checkout) -> Iterator[_Command]:
                 purpose = tools.purpose_of_task(found[1])
                 yield _Command(purpose, f"{runner} {found[1]}", passage, _short(found[3]))
     for name in checkout.named(r"taskfile\.ya?ml"):
-        for task in checkout.table(name, "tasks"):
-            if line := checkout.passage(name, rf"^ +{re.escape(task)}:"):
-                yield _Command(tools.purpose_of_task(task), f"task {task}", line)
+        for task, body in checkout.table(name, "tasks").items():
+            steps = sequence(mapping(body).get("cmds"))
+            script = "\n".join(steps) if all(isinstance(step, str) for step in steps) else ""
+            runs = _short(script.replace(" {{.CLI_ARGS}}", ""))
+            if lines := checkout.passage(name, rf"^( +){re.escape(str(task))}:.*(\n\1 +\S.*)*"):
+                yield _Command(tools.purpose_of_task(str(task)), f"task {task}", lines, runs)
 
 
 def _package_scripts(checkout: Checkout) -> Iterator[_Command]:

@@ -1,9 +1,12 @@
 """What a reader found, before it is filed."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from vouch_core.kb.records import FileLine
+
+CODE = re.compile(r"(?<!`)(?P<fence>`+)(?!`)(?P<code>.+?)(?<!`)(?P=fence)(?!`)")
 
 
 class Passage(NamedTuple):
@@ -41,4 +44,11 @@ def listed(words: Iterable[str], most: int = 8) -> str:
 
 
 def code(text: str) -> str:
-    return f"`{text}`"
+    """Mark text as code, as Markdown does: with more backticks than it holds in a row."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    gap = " " * (text.startswith("`") or text.endswith("`"))
+    return f"{fence}{gap}{text}{gap}{fence}"
+
+
+def code_in(text: str) -> list[str]:
+    return [span["code"].strip() for span in CODE.finditer(text)]

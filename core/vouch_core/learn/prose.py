@@ -8,19 +8,26 @@ from dataclasses import dataclass, field
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from vouch_core.agent.event import blank_private
 from vouch_core.agent.lessons.sentences import split
 from vouch_core.kb.records import FileLine
 from vouch_core.learn import tools
-from vouch_core.learn.facts import Passage, code
+from vouch_core.learn.facts import CODE, Passage, code, code_in
 
 _SHORT_ITEM = 90
 _MOST_INLINED = 260
 _BOX = re.compile(r"\[[ xX]?\] *")
+_COMMAND = re.compile(r".+ .+|pytest|tox|nox|rake|rspec")
 _TAG = r"</?(a|b|br|code|details|em|i|img|kbd|p|span|strong|su[bp]|summary)\b"
 # The marks of notices, and emoji.
-_DECORATION = re.compile(
+_DECORATION = (
     r"^\[![A-Z]+\]|^(!!!|:::) ?\w+|(?<!\S):[a-z_+]+:(?!\S)"
     r"|[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f]"
+)
+_RST_INLINE = re.compile(
+    r"``(?P<literal>\S(?:.|\n(?!\n)){0,400}?)``(?!`)"
+    r"|:[\w:]{1,40}:`(?:(?P<title>[^`<]+)<[^`>]+>|[~!]?(?P<name>[^`]+))`"
+    r"|`(?P<link>[^`<]+)(?:<[^`>]+>)?`__?"
 )
 
 
@@ -44,7 +51,8 @@ class Document:
         """`comments` reads HTML comments too, where pull request templates keep their rules."""
         self.name = name
         self._in_project = in_project
-        self._lines = text.split("\n")
+        blanked = blank_private(text).split("\n")
+        self._lines = [line.replace("\0", "") for line in blanked]
         self._headings: dict[int, str] = {}
         self.paragraphs: list[Paragraph] = []
         text = "\n".join(map(str.rstrip, self._lines))
@@ -55,17 +63,18 @@ class Document:
         text = _blank(front) + text[front.end() :] if front else text
         # An index of other notes says nothing itself.
         text = re.sub(r"^[-*] \[[^\]\n]+\]\([\w./-]+\.md\)( [-—–].*)?$", "", text, flags=re.M)
-        text = re.sub(r"<private>.*?(</private>|\Z)", _blank, text, flags=re.DOTALL | re.IGNORECASE)
         text = re.sub(
             r"<!--+(.*?)(?:-->|\Z)", _opened if comments else _blank, text, flags=re.DOTALL
         )
         if name.lower().endswith(".rst"):
             text = _from_rst(text)
         self._walk(SyntaxTreeNode(MarkdownIt("commonmark").enable("table").parse(text)))
+        # What is left around private words may say something else, and is no quote of the file.
+        cut = {n for n, line in enumerate(blanked) if "\0" in line and self._lines[n].strip()}
+        self.paragraphs = [p for p in self.paragraphs if cut.isdisjoint(range(p.start, p.end))]
 
     def passage(self, start: int, end: int) -> Passage:
         text = "\n".join(self._lines[start:end]).rstrip()
-        text = re.sub(r"<private>.*?(</private>|\Z)", "", text, flags=re.DOTALL | re.IGNORECASE)
         return Passage(text, FileLine(self.name, start + 1) if self._in_project else self.name)
 
     def commands(self) -> Iterator[tuple[str, Passage]]:
@@ -73,7 +82,7 @@ class Document:
         for one in self.paragraphs:
             if re.search(r"\b(not|never|don't|instead of|avoid)\b[^.]{0,20}`", one.text):
                 continue
-            spans = re.findall(r"`([^`]+ [^`]+|pytest|tox|nox|rake|rspec)`", one.text)
+            spans = filter(_COMMAND.fullmatch, code_in(one.text))
             for line in (*spans, *tools.commands_in("\n".join(one.scripts))):
                 if tools.purpose_of(line):
                     holding = (n for n in range(one.start, one.end) if line in self._lines[n])
@@ -119,7 +128,9 @@ class Document:
 
 def sentences(text: str) -> list[str]:
     """Split a paragraph of a document."""
-    return split(text, edited=True)
+    # `split` knows only single backticks, so it does not see those inside code.
+    plain = CODE.sub(lambda span: code(span[0][1:-1].replace("`", "\0")), text)
+    return [one.replace("\0", "`") for one in split(plain, edited=True)]
 
 
 def _attach_script(before: Paragraph, script: str, end: int) -> None:
@@ -161,7 +172,8 @@ def _plain(node: SyntaxTreeNode) -> str:
             parts.append(" ")
         elif inner.type == "html_inline" and not re.match(_TAG, inner.content):
             parts.append(inner.content)
-    return " ".join(_DECORATION.sub("", "".join(parts)).split())
+    text = re.sub(f"({CODE.pattern})|{_DECORATION}", r"\1", "".join(parts))
+    return " ".join(text.split())
 
 
 def _blank(found: re.Match[str]) -> str:
@@ -180,9 +192,12 @@ def _from_rst(text: str) -> str:
     text = re.sub(literal, _as_code_block, text, flags=re.MULTILINE)
     text = re.sub(r"^ *\.\. .*$", "", text, flags=re.MULTILINE)
     text = re.sub(r"^( *)#\. ", r"\g<1>1. ", text, flags=re.MULTILINE)
-    text = re.sub(r"`([^`<]+)(?:<[^`>]+>)?`__?", r"\1", text)
-    text = re.sub(r":[\w:]+:(?=`)", "", text)
-    return re.sub(r"::$", ":", text, flags=re.MULTILINE)
+    return re.sub(r"::$", ":", _RST_INLINE.sub(_as_inline, text), flags=re.MULTILINE)
+
+
+def _as_inline(found: re.Match[str]) -> str:
+    words = found["title"] or found["link"]
+    return words.rstrip(" ") if words else code(found["literal"] or found["name"])
 
 
 def _as_code_block(found: re.Match[str]) -> str:

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from vouch_core.learn import tools, wording
-from vouch_core.learn.facts import Fact
+from vouch_core.learn.facts import Fact, code_in
 from vouch_core.learn.prose import Document, Paragraph, sentences
 
 Role = Literal["guide", "template", "notes"]
@@ -129,7 +129,7 @@ def _runs(paragraph: Paragraph) -> list[str]:
 def _worth(text: str, paragraph: Paragraph, role: Role, checkbox: bool) -> float:
     """Score a text as `Fact.worth`, or give 0 if it is not worth keeping."""
     length, subjects = len(text.split()), wording.subjects(text)
-    subjects += any(map(tools.purpose_of, re.findall(r"`([^`]+)`", text)))
+    subjects += any(map(tools.purpose_of, code_in(text)))
     force = 3 if checkbox else wording.force(text)
     if not force and _completes_lead(paragraph):
         force = 2

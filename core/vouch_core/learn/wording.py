@@ -2,6 +2,8 @@
 
 import re
 
+from vouch_core.learn.facts import CODE
+
 
 def words(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})(?!\w)", re.IGNORECASE)
@@ -96,7 +98,7 @@ def is_statement(text: str) -> bool:
 
 def is_usable(sentence: str) -> bool:
     """Say whether a sentence is whole, and neither small talk nor a pointer to other text."""
-    prose = re.sub(r"`(?!git )[^`]*`", "code", sentence)
+    prose = CODE.sub(lambda span: span[0] if span["code"].startswith("git ") else "code", sentence)
     return (
         len(prose) > 8
         and not sentence.endswith((":", "?", ","))
