@@ -11,7 +11,7 @@ from vouch_core import clock
 from vouch_core.bounty import external_checks, hashes
 from vouch_core.bounty.desk import BountyDesk
 from vouch_core.bounty.verifiers import citations, local, visit
-from vouch_core.errors import VouchWarning
+from vouch_core.errors import Refused, VouchWarning
 from vouch_tui.demo import bounty_project
 from vouch_tui.demo.workspace import build
 
@@ -194,3 +194,16 @@ def test_a_workflow_runs_again(desk, script, wanted):
     found = external_checks.verify(desk, case, local.Request())
     assert list(standings(found).values()) == wanted
     assert desk.case(case.id).facts.exhibits[0].text.startswith("$ python3 flow.py")
+
+
+def test_a_venv_whose_python_is_elsewhere_is_refused_with_the_folder_to_add(desk, tmp_path):
+    venv, pyenv = tmp_path / "venv", tmp_path / "pyenv"
+    for folder in (venv, pyenv):
+        (folder / "bin").mkdir(parents=True)
+    (pyenv / "bin/python3").touch()
+    (venv / "bin/python").symlink_to(pyenv / "bin/python3")
+    given = {"attachments": [{"name": "flow.py", "text": "pass"}], "command": "python3 flow.py"}
+    case = case_of(desk, {"template": "run-browser-workflow"} | given)
+    with pytest.raises(Refused, match=f"also mount {pyenv}$"):
+        external_checks.verify(desk, case, local.Request(mounts=[venv]))
+    local.check_mounts([venv, pyenv], None)

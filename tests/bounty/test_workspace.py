@@ -16,6 +16,7 @@ from tests.kb.support import Store
 from tests.net.github_server import github_server
 from vouch_core import clock
 from vouch_core import git as vouch_git
+from vouch_core.bounty.checks import GROUPS
 from vouch_core.bounty.desk import BountyDesk
 from vouch_tui.demo.workspace import REVIEWER, build
 
@@ -224,6 +225,21 @@ async def test_the_work_offers_to_read_a_squashed_commit_from_the_clone(project,
         assert app.view.title == "Cases"
         await app.press("d", "enter", "enter", "G")
         assert "1 file +1 −1" in app.text and "pool.go · modified" in app.text
+        assert not any("git's history" in notice for notice in app.notices)
+        await app.resize(160, 100)
+        await app.press("escape")
+        assert app.text.index(GROUPS["diff"] + " ·") < app.text.index(GROUPS["ci"] + " ·")
+
+
+async def test_the_checklist_gives_reasons_and_the_work_stays_in_a_narrow_footer(demo):
+    async with opened(demo) as app:
+        await app.press("d", "+", "b", "tab", "enter")
+        assert app.view.step_for(app.view.rows[0]).reason == "Not met: No test is skipped"
+        assert "d work" in app.text.splitlines()[-1]
+        await app.press("u", "g", "d", *"+++++", "a")
+        assert "Every item of the checklist is met" in app.text
+        await app.press("escape", "escape", "?", "j")
+        assert ":visit_private Open" in app.text
 
 
 async def test_hosts_are_shown_first_and_a_picture_is_imported_and_opens(demo, tmp_path):

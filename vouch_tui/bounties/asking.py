@@ -144,7 +144,7 @@ class AskingActions(View[Row]):
             stated = writing.attach(cases, case.id, given.details, "import")
             return external_checks.verify(cases, stated, request, progress.cancelled)
 
-        self.ui.job(f"Verifying {case.id}", work, partial(self._answered, "Verified"))
+        self.ui.job(f"Verifying {case.id}", work, partial(self._answered, "The verifier"))
 
     @action(
         "diff_with", "diff from a clone", "Read the case's diff from a local clone.",

@@ -113,6 +113,10 @@ class Cases(AskingActions):
             action_id, effect = "diff", "see the work"
         return f"press {self.ui.key(action_id)} to {effect}" if action_id else ""
 
+    def suggested(self) -> Sequence[str]:
+        hint = _HINTS.get(self.current.action) if self.current else None
+        return ["diff", *([hint[0]] if hint else [])]
+
     async def open(self, row: Row) -> None:
         self.ui.push(Checks(self.workspace, self.staging, row.id))
 
@@ -166,7 +170,9 @@ class Cases(AskingActions):
             self._shown.clear()
             self.reload()
             raise
-        found = looked[0][1]
+        shown, found = looked[0]
+        ticked = [at in self.staging.ticked(shown) for at in range(len(shown.facts.checklist))]
+        checklist = dict(zip(shown.facts.checklist, ticked, strict=True))
         overriding = override and bool(found.blocking)
         subject = one_line(rows[0].title, 48) if len(rows) == 1 else plural(len(rows), "case")
         verb = "Override and accept" if overriding else verdict.capitalize()
@@ -177,7 +183,7 @@ class Cases(AskingActions):
             draft=f"{verdict}:{rows[0].id}",
             # A private case's reason must not be offered for a public one.
             recent=None if any(row.private for row in rows) else f"bounty-{verdict}",
-            suggestions=[] if overriding or rows[1:] else report.reasons(found, verdict),
+            suggestions=[] if overriding or rows[1:] else report.reasons(found, verdict, checklist),
         )
         if reason is not None:
             self.stage(

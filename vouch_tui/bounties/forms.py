@@ -81,6 +81,8 @@ async def ask_clone(
     ui: Ui, title: str, facts: Facts, likely: Path, runs: bool
 ) -> CloneRequest | None:
     """Where the clone is and, if a command `runs`, that command and the tools that it needs."""
+    from vouch_core.bounty.verifiers.local import check_mounts
+
     optional = runs and facts.template.local == "workflow"
     stated = _expectation_fields(facts, ["command", "sandbox_image"] if runs else [])
 
@@ -89,6 +91,7 @@ async def ask_clone(
             raise Refused("give the command to run")
         clone = None if optional and not given["clone"].strip() else _folder(given["clone"])
         mounts = [_folder(str(path)) for path in _paths(given.get("mounts", ""))]
+        check_mounts(mounts, given.get("sandbox_image"))
         changed = {f.name: given[f.name] for f in stated if given[f.name] != f.value}
         return CloneRequest(clone, given["base"].strip() or None, mounts, records.details(changed))
 

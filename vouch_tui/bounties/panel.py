@@ -19,6 +19,7 @@ from vouch_tui.shell import draw
 from vouch_tui.shell.api import Body
 
 _EXCERPT_LINES, _EXCERPT_CHARACTERS = 20, 2000
+_TRIED_HERE = ("run", "docs", "diff")
 STYLES = {
     Standing.MISSING: "warn",
     Standing.FAILED: "bad",
@@ -173,7 +174,11 @@ def evidence(
         yield draw.quote(excerpt.rstrip())
     holding = (check for check in found.checks if check.holds)
     groups = [list(checks) for _, checks in groupby(holding, lambda check: check.group)]
-    # What GitHub or a signature says comes before what merely agrees with itself.
-    for alike in sorted(groups, key=lambda rows: all(c.standing != "confirmed" for c in rows)):
+    for alike in sorted(groups, key=_weakness):
         yield draw.heading(GROUPS.get(alike[0].group, alike[0].group), tally(alike))
         yield from check_rows(sorted(alike, key=lambda c: c.standing != "confirmed"), width)
+
+
+def _weakness(group: Sequence[Check]) -> tuple[bool, bool]:
+    """What others confirm comes first, then what was tried here, then what agrees with itself."""
+    return all(c.standing != "confirmed" for c in group), group[0].group not in _TRIED_HERE

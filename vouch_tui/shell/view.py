@@ -85,6 +85,10 @@ class View(Generic[R]):
         """A strip above both panes."""
         return None
 
+    def suggested(self) -> Sequence[str]:
+        """Name the actions that the cursor's row calls for. A narrow footer keeps those."""
+        return ()
+
     def loaded(self) -> None:
         """Called when new rows have been shown."""
 

@@ -91,7 +91,8 @@ def status(app: Frame, width: int) -> draw.Body:
         files = f"{plural(len(problems), 'unreadable file')} ({app.keymap.first('messages')} lists)"
         left = clickable(draw.text(("✗ ", "bad"), (f"{files}: {problems[0]}", "warn")), "messages")
     else:
-        left = draw.line((" · ".join(one.text for one in app.navigator.reminders), "muted"))
+        said = (one.text for one in app.navigator.reminders)
+        left = draw.line((" · ".join(filter(None, said)), "muted"))
         if not running and app.session.actor not in tabs(app, width + 1).plain:
             running = draw.line((f"as {app.session.actor}", "muted"))
     return draw.spread(width, left, running)
@@ -139,9 +140,10 @@ def footer(app: Frame, width: int, detail: Reader, maximised: bool) -> Text:
     ]
     hints = {offer: _hint(app, detail, offer) for offer in (*essential, *usable)}
     # Room goes first to what can be done now, though the order on the line stays the same.
+    first = [*essential, *own[:2], *(offers[name] for name in view.suggested())]
     basic = [*own[:3], *(offers[name] for name in ("next_link", "open", "back", "filter"))]
     by_need = sorted(
-        hints, key=lambda o: (o not in essential, o not in basic, bool(app.keyboard.why_not(o)))
+        hints, key=lambda o: (bool(app.keyboard.why_not(o)), o not in first, o not in basic)
     )
     room, fitting = width - left.cell_len - right.cell_len, set()
     for offer in by_need:

@@ -1,7 +1,7 @@
 """A case in words: the Markdown report for its pull request, and findings that cite it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from vouch_core import secrets
 from vouch_core.bounty.assess import Assessment
@@ -90,8 +90,16 @@ def fault(check: Check) -> str:
     return f"“{check.label}”: {check.standing} ({cause})"
 
 
-def reasons(found: Assessment, verdict: Verdict) -> list[str]:
-    """Reasons that the checks themselves give for a verdict, the fullest first."""
+def reasons(found: Assessment, verdict: Verdict, ticked: Mapping[str, bool]) -> list[str]:
+    """Reasons that the checks and then the checklist give for a verdict, the fullest first."""
+    unmet = [f"Not met: {item}" for item, is_met in ticked.items() if not is_met]
+    if verdict is not Verdict.ACCEPT:
+        return [*_from_checks(found, verdict), *unmet[:3]]
+    met = ["Every item of the checklist is met"] if ticked and not unmet else []
+    return [*_from_checks(found, verdict), *met]
+
+
+def _from_checks(found: Assessment, verdict: Verdict) -> list[str]:
     if found.quorum_met or (verdict is Verdict.ACCEPT and found.confirmed):
         return [found.headline]
     if verdict is Verdict.ACCEPT:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from vouch_core import secrets
+from vouch_core import git, secrets
 from vouch_core.bounty import matching
 from vouch_core.bounty.case import MAX_CASE_BYTES, Case
 from vouch_core.bounty.desk import BountyDesk, now
@@ -48,7 +48,9 @@ class Changes:
                 write_atomically(ignore, b"*\n", private=True)
             if os.path.lexists(f"{self._root}/{_path(case.id, False)}"):
                 self._pending.remove(_path(case.id, False))
-                _warn(f"case {case.id} is now private; git's history keeps any committed copy")
+                tracked = git.output(self._root, "ls-files", "--", _path(case.id, False))
+                kept = "; git's history keeps any committed copy" if tracked else ""
+                _warn(f"case {case.id} is now private{kept}")
         self._pending.write(_path(case.id, private), data, private=private)
         return case
 

@@ -117,6 +117,15 @@ def read_diff(facts: Facts, host: str, folder: Path, base: str | None = None) ->
         return _diff_of(facts, _change(facts, host, clone, base))
 
 
+def check_mounts(mounts: Sequence[Path], image: str | None) -> None:
+    """Refuse a venv whose Python, as one from pyenv or uv, the sandbox would not see."""
+    seen = [Path("/usr"), *(mount.resolve() for mount in mounts)]
+    for link in () if image else (mount / "bin/python" for mount in mounts):
+        python = link.resolve()
+        if link.exists() and not any(map(python.is_relative_to, seen)):
+            raise Refused(f"{link} is a link out of the sandbox; also mount {python.parent.parent}")
+
+
 def verify(facts: Facts, host: str, request: Request, cancel: Event | None = None) -> list[Inquiry]:
     """Raises `Refused` if the template has no such verifier, or it lacks what it needs."""
     kind = facts.template.local
@@ -126,6 +135,7 @@ def verify(facts: Facts, host: str, request: Request, cancel: Event | None = Non
         raise Refused("no command is stated; give one with --expect command=COMMAND")
     if kind != "workflow" and request.clone is None:
         raise Refused("name a clone of the repository")
+    check_mounts(request.mounts, facts.expected("sandbox_image").value)
     run, found = _Run(facts, request, cancel), []
     with ExitStack() as stack:
         clone = stack.enter_context(clones.opened(request.clone)) if request.clone else None
