@@ -77,3 +77,18 @@ async def test_3000_files_are_walked_by_hunk_file_and_mark_and_only_those_seen_a
         await app.press(";")
         assert "✗ look here" in app.text and "<U+001B>" in app.text and "yz'" in app.text
         assert sum("hunks" in vars(file) for file in view.files) <= 5
+
+
+class Indented(PatchView):
+    def change(self):
+        text = f"@@ -100,1 +200,1 @@\n-{'x' * 70}\n+        call({'argument, ' * 8}last)\n"
+        return Change([FilePatch("a.py", text, added=1, removed=1)])
+
+
+async def test_a_narrow_diff_has_one_number_and_a_wrapped_line_keeps_its_indent(project):
+    initialise(project)
+    async with running(project, tab="bounties") as app:
+        app.app.ui.push(Indented(app.workspace))
+        await app.idle()
+        assert f"100 - {'x' * 70}" in app.text
+        assert "200 +         call(" in app.text and "    +         argument, " in app.text

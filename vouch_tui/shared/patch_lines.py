@@ -22,6 +22,7 @@ Styled = list[tuple[str, str]]
 
 # Lines are coloured in batches as they are read. Some lexers take far too long on a long line.
 _BATCH, _LONGEST_COLOURED = 150, 400
+_TWO_NUMBERS = 92
 _TOKEN_STYLES = {
     "Comment": "muted", "Keyword": "accent", "Operator.Word": "accent", "Literal.String": "code",
     "Literal.Number": "warn", "Name.Function": "info", "Name.Class": "info", "Name.Tag": "accent",
@@ -82,7 +83,10 @@ class FileLines:
         self._file, self._marks = file, marks
         ends = (line for hunk in file.hunks[-1:] for line in hunk.lines)
         self._digits = len(str(max((max(e.old or 0, e.new or 0) for e in ends), default=0)))
-        self._room = max(8, width - 2 * self._digits - 4)
+        # Code is often 80 columns wide, so a narrow pane numbers only one side of each line.
+        self._is_narrow = width < _TWO_NUMBERS
+        self._margin = (self._digits + 1) * (1 if self._is_narrow else 2)
+        self._room = max(8, width - self._margin - 2)
 
     @cached_property
     def _rows(self) -> list[_Row]:
@@ -107,14 +111,20 @@ class FileLines:
         """Cut after a space where there is one late in the line. No character is dropped."""
         if cell_len(text) <= self._room:
             return [text]
-        parts, start = [], 0
+        parts: list[str] = []
+        start, room = 0, self._room
         while start < len(text):
-            part = chop_cells(text[start : start + 2 * self._room], self._room)[0]
+            part = chop_cells(text[start : start + 2 * room], room)[0]
+            room = self._room - self._indent(parts[0] if parts else part)
             if start + len(part) < len(text):
                 part = part[: part.rfind(" ", len(part) // 2) + 1] or part
             parts.append(part)
             start += len(part)
         return parts
+
+    def _indent(self, first: str) -> int:
+        """How far a line's later parts are set in, so that the code keeps its shape."""
+        return min(len(first) - len(first.lstrip(" ")), self._room // 3)
 
     def _starts(self, kind: type) -> list[int]:
         tops = accumulate((len(row.parts) for row in self._rows), initial=0)
@@ -133,7 +143,7 @@ class FileLines:
         style = cache(lambda name: console.get_style(name or "none"))
         tints = {"+": "added_word", "-": "removed_word", " ": ""}
         grounds = {sign: Style(bgcolor=style(name).bgcolor) for sign, name in tints.items()}
-        margin = " " * (2 * self._digits + 2)
+        margin = " " * self._margin
         for (item, parts), pieces in self._with_colours():
             if isinstance(item, str):
                 yield Segment(parts[0], style("info"))
@@ -144,14 +154,17 @@ class FileLines:
                     yield Segment.line()
             else:
                 ground, digits = grounds[item.sign], self._digits
-                numbers = f"{item.old or '':>{digits}} {item.new or '':>{digits}} "
+                sides = [item.new or item.old] if self._is_narrow else [item.old, item.new]
+                numbers, indent = "".join(f"{side or '':>{digits}} " for side in sides), 0
                 for part, cut in zip(parts, _divided(pieces, parts), strict=True):
                     yield Segment(numbers, style("muted"))
-                    yield Segment(f"{item.sign} ", style(_SIGN_STYLES[item.sign]) + ground)
+                    yield Segment(
+                        f"{item.sign} {' ' * indent}", style(_SIGN_STYLES[item.sign]) + ground
+                    )
                     yield from (Segment(text, style(name) + ground) for text, name in cut)
-                    yield Segment(" " * (self._room - cell_len(part)), ground)
+                    yield Segment(" " * (self._room - indent - cell_len(part)), ground)
                     yield Segment.line()
-                    numbers = margin
+                    numbers, indent = margin, self._indent(parts[0])
 
     def _with_colours(self) -> Iterator[tuple[_Row, Styled]]:
         batch: list[_Row] = []

@@ -104,7 +104,7 @@ class MainScreen(Screen[None]):
         self._panes.set_class(narrow, "stacked")
         share = view.list_share if view else 0
         if narrow:  # Lines are scarce, so most go to the detail, and more while it is being read.
-            share = min(share, 0.25 if reading else 0.4)
+            share = min(share / 2, 0.25) if reading else min(share, 0.4)
         share = max(0.15, min(0.85, share + self._list_bias))
         width: int | str = "1fr"
         height: int | str = "1fr"
