@@ -202,3 +202,9 @@ async def test_the_table_of_agents_changes_its_measure_and_is_exported(demo, tmp
         assert "The best in each repository" in app.text
         await app.press("G", "enter")
         assert "Predicted" in app.text
+
+
+async def test_the_form_says_what_its_choices_mean(repo, tmp_path):
+    async with running(tmp_path, tab="replays") as app:
+        await app.press("R")
+        assert "your agent sees only the frozen tree" in app.text

@@ -17,7 +17,11 @@ from vouch_core.kb.commit import writing
 from vouch_core.kb.layout import handle
 from vouch_core.kb.records import FileLine, Source
 from vouch_core.kb.review.propose import file_claim
+from vouch_core.kb.review.queue import Queue
 from vouch_core.recall import stores
+from vouch_tui.demo.assist import advised
+from vouch_tui.demo.workspace import build
+from vouch_tui.review.model_advice import Opinions
 from vouch_tui.shell.session import Session
 
 WIDE = (160, 48)
@@ -262,3 +266,39 @@ async def test_a_long_row_wraps_where_the_list_has_room(store):
         before = app.view.rows[-2].waiting.headline.split()[-1]
         await app.click(before)
         assert app.view.list_state.index == 28
+
+
+async def test_a_long_claim_is_wholly_in_sight_while_it_is_edited(store):
+    store.propose_claim(f"Opening {'words ' * 25}closing.")
+    async with running(store.project) as app:
+        await app.press("e")
+        form = app.text.partition("Edit, then approve")[2].partition("enter done")[0]
+        assert "Opening" in form and "closing." in form
+
+
+async def test_a_narrow_footer_keeps_the_keys_that_the_row_calls_for(store):
+    calls = [Observation.of_call("Read", {"file_path": f"{n}.go"}, 1000 + n) for n in range(3)]
+    file_session(store.kb, "one", calls, prompt="Rename the flag")
+    async with running(store.project) as app:
+        assert "P new claim" in app.text.splitlines()[-1]
+        assert "│ Rename the flag " in app.text and " now " in app.text
+
+
+async def test_a_bundle_leaves_one_store_and_is_learnt_by_another(store, tmp_path):
+    store.claim(POOL)
+    async with running(store.project, tab="knowledge") as app:
+        await app.press("ctrl+e", "ctrl+u", *str(bundle := tmp_path / "kb.tar.gz"), "enter")
+        await app.press("ctrl+e", "ctrl+u", *str(bundle), "enter")
+        assert "exists already" in app.notices[-1]
+    (tmp_path / "other").mkdir()
+    async with running(Store(tmp_path / "other").project) as app:
+        await app.press("I", *"bundle", "enter", *"missing.tar.gz", "enter")
+        assert "not a readable" in app.notices[-1]
+        await app.press("I", *"bundle", "enter", "ctrl+u", *str(bundle), "enter")
+        assert POOL in app.text and "1 claim to review" in app.notices[-1]
+
+
+def test_the_demo_shows_a_models_opinion(tmp_path):
+    session = advised(build(tmp_path / "demo", ["kb"]).session())
+    (queue := Queue(session.bases)).refresh()
+    assert sum(bool([*session.shared(Opinions).section(item)]) for item in queue.items) == 1

@@ -1,13 +1,18 @@
-"""Drafts as the private service would leave them. They are invented: no model wrote them."""
+"""Drafts and an opinion as a model would leave them. They are invented: no model wrote them."""
 
 from vouch_core import clock, patch
 from vouch_core.assist.drafts import Action, Change, Draft, Drafts, Knowledge, Remark
 from vouch_core.assist.home import service_folder
 from vouch_core.assist.jobs import job_id
+from vouch_core.assist.opinion import Opinion
+from vouch_core.kb.review.queue import Queue
 from vouch_core.recall.context import context
 from vouch_tui.demo.workspace import Demo
+from vouch_tui.review.model_advice import Opinions
+from vouch_tui.shell.session import Session
 
 _REPOSITORY = "acme-example/httpkit"
+_MODEL = "invented-for-the-demo"
 _PULLS: list[tuple[int, str, Action, str, str, str]] = [
     (
         212,
@@ -124,7 +129,18 @@ def build(demo: Demo) -> None:
                 issues={198: "Shutdown leaks idle connections"} if action == "merge" else {},
                 files_changed=len(files),
                 files_read=len(files),
-                model="invented-for-the-demo",
+                model=_MODEL,
                 created_at=clock.now(),
             )
         drafts.save(draft, Change(description=f"{title}. (Invented for the demo.)", files=files))
+
+
+def advised(session: Session) -> Session:
+    """Add an opinion to the open demo. Nothing stores opinions, so `build` cannot."""
+    reason = "Both ask for a regression test with each bug fix."
+    opinion = Opinion("similar", "bug-fixes-need-a-regression-test", "same", reason, _MODEL)
+    (queue := Queue([session.base])).refresh()
+    for item in queue.items:
+        if item.waiting.headline == "A regression test is needed for bug fixes.":
+            session.shared(Opinions).keep(item, [opinion])
+    return session

@@ -21,6 +21,7 @@ def demo(path: Path | None, no_open: bool) -> None:
     import tempfile
 
     from vouch_tui.demo import personal
+    from vouch_tui.demo.assist import advised
     from vouch_tui.demo.workspace import build
     from vouch_tui.launch import open_app, require_terminal
 
@@ -37,4 +38,4 @@ def demo(path: Path | None, no_open: bool) -> None:
         if no_open:
             say(str(built.project))
         else:
-            open_app(personal.session_with_it(built))
+            open_app(advised(personal.session_with_it(built)))

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from vouch_core import clock
 from vouch_core.errors import BadFile, NotFound, Refused, VouchError, explain
 from vouch_core.kb import search
 from vouch_core.kb.layout import Kind, Ref
@@ -98,7 +97,7 @@ class Everywhere(View[Found]):
         (line,) = lines
         title = parts.highlighted(self.parsed, line.title[:1000], "muted" if line.retired else "")
         margin = draw.line(repo, ("page " * (row.kind == "page"), "accent"))
-        age = (f"{clock.age(line.updated):>4}", "muted")
+        age = rows.age(line.updated)
         return draw.Sentence(
             margin, title, draw.text(parts.status_word(line.status, line.unseen), age)
         )

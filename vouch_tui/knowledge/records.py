@@ -5,7 +5,6 @@ from functools import partial
 
 from rich.text import Text
 
-from vouch_core import clock
 from vouch_core.kb import search
 from vouch_core.kb.layout import Ref
 from vouch_core.kb.operations import Reopen
@@ -67,7 +66,7 @@ class Records(FirstRows[str], KnowledgeView[str]):
             return draw.line("  ", (row, "muted"))
         label = (f"{line.type:<9.8}", "muted") if self.kind in ("entity", "decision") else ""
         title = parts.highlighted(self.parsed, line.title[:1000], "muted" if line.retired else "")
-        age = (f"{clock.age(line.updated):>4}", "muted")
+        age = rows.age(line.updated)
         return draw.Sentence(
             draw.line(draw.staged(self.step_for(row)), " ", label),
             title,

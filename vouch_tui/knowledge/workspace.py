@@ -1,6 +1,8 @@
 """The Knowledge tab."""
 
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from vouch_core.errors import Refused
@@ -22,6 +24,7 @@ from vouch_tui.knowledge.records import (
     Relations,
     Sources,
 )
+from vouch_tui.shared.saving import save_as
 from vouch_tui.shared.workspace import StoreWorkspace
 from vouch_tui.shell.api import Link, Session, Ui, View, action
 
@@ -50,6 +53,16 @@ class Knowledge(StoreWorkspace):
         view = Receipts(self)
         view.select(ref.id)
         return view
+
+    @action(
+        "export", "export", "Save what is approved, with its sources, as a vouch bundle.",
+        writes=True, needs_row=False,
+    )  # fmt: skip
+    async def export(self) -> None:
+        from vouch_core.kb.exchange import bundle
+
+        kb = self.session.base
+        await save_as(self.view, "bundle", Path(f"../{kb.name}.tar.gz"), partial(bundle.write, kb))
 
     @action(
         "expire", "expire", "Stage rejecting the proposals that have waited too long.",

@@ -14,6 +14,7 @@ from vouch_core.recall.candidates import Tool
 from vouch_core.recall.context import HOOK_CHARS, HOOK_LIMIT, Addition, Hit
 from vouch_core.recall.ranking import terms_of
 from vouch_core.recall.usage import PERSONAL
+from vouch_core.semantic import model
 from vouch_core.text import plural
 from vouch_tui.recall.actions import EXACT_TEXT, RecordsView
 from vouch_tui.recall.banner import banner, wiring_note
@@ -29,6 +30,7 @@ _STANDINGS = {
     _GIVEN: ("info", "Not added: a session has this from its start."),
     _NO_ROOM: ("warn", f"Left out: it does not fit in the {HOOK_CHARS:,} characters of a pack."),
 }
+_BY_WORDS = "It was matched by words. `vouch-tui semantic status` says how to match by meaning too."
 
 
 class Found(NamedTuple):
@@ -57,7 +59,10 @@ class EachPrompt(RecordsView[Found]):
         return Listing(
             problems=snapshot.problems,
             empty=f"Press {self.ui.key('filter')} and type a prompt to see what is added to it.",
-            no_match="Nothing is added: no approved knowledge bears on this prompt.",
+            no_match=[
+                "Nothing is added: no approved knowledge bears on this prompt.",
+                None if model.is_ready() else (_BY_WORDS, "muted"),
+            ],
             source=_Prompts(self),
         )
 

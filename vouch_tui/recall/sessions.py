@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from vouch_core import clock
 from vouch_core.agent.hosts import HOSTS
 from vouch_core.query import Field
 from vouch_core.recall import lines, usage
@@ -11,6 +10,7 @@ from vouch_core.recall.history import Injection, PastSession, ref_of
 from vouch_core.text import plural
 from vouch_tui.recall.banner import hook_problems
 from vouch_tui.recall.state import RecallSnapshot, SnapshotCache
+from vouch_tui.shared.rows import age
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Detail, Listing, View
 from vouch_tui.shell.draw import Body
@@ -48,7 +48,7 @@ class Sessions(View[PastSession]):
 
     def row(self, row: PastSession, width: int) -> draw.Sentence:
         cost = f"~{lines.tokens(row.chars):,} tokens"
-        right = draw.text(cost, (f" {clock.age(row.started):>3}", "muted"))
+        right = draw.text(cost, age(row.started))
         return draw.Sentence("", self._title(row), right)
 
     def detail(self, row: PastSession, width: int) -> Detail:

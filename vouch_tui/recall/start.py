@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from vouch_core import clock
 from vouch_core.errors import NotFound
 from vouch_core.kb.layout import Ref
 from vouch_core.kb.search import Line
@@ -19,7 +18,7 @@ from vouch_tui.recall.banner import banner, wiring_note
 from vouch_tui.recall.state import RecallSnapshot
 from vouch_tui.shared.effect import budget_bar, exact_text, listed
 from vouch_tui.shared.first_rows import FirstRows
-from vouch_tui.shared.rows import SENTENCE_SHARE
+from vouch_tui.shared.rows import SENTENCE_SHARE, age
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Detail, Listing, action
 from vouch_tui.shell.draw import Body
@@ -113,11 +112,10 @@ class SessionStart(FirstRows[Entry | str], RecordsView[Entry]):
         text = facts.text if facts else row.id
         if row.reason != INCLUDED:
             return draw.Sentence(self.margin(row, facts), (text, "muted"), (row.reason, "warn"))
-        age = clock.age(facts.updated) if facts else ""
         mark = (
             "outdated " if inclusion.is_outdated(row) else "unseen " if facts and facts.auto else ""
         )
-        right = draw.text((mark, "warn"), (age, "muted"))
+        right = draw.text((mark, "warn"), age(facts.updated) if facts else "")
         return draw.Sentence(self.margin(row, facts), draw.said(text), right)
 
     def detail(self, row: Entry | str, width: int) -> Detail:

@@ -58,7 +58,7 @@ class Recall(Workspace):
         self._show_with(options._replace(other_tool=not options.other_tool))
 
     @action(
-        "diff_with", "since…", "Show what has changed in recall since a commit or date.",
+        "diff_with", "changes since…", "Show what has changed in recall since a commit or date.",
         why_not=not_ready, needs_row=False,
     )  # fmt: skip
     async def since(self) -> None:
@@ -72,7 +72,7 @@ class Recall(Workspace):
             self._with_timeline(show)
 
     @action(
-        "time", "at…", "Show what was approved and live at a commit or date.",
+        "time", "as of…", "Show what was approved and live at a commit or date.",
         why_not=not_ready, needs_row=False,
     )  # fmt: skip
     async def at(self) -> None:
@@ -87,7 +87,8 @@ class Recall(Workspace):
             show(None)
 
     @action(
-        "options", "viewer", "Preview recall for another project or agent. Nothing is written.",
+        "options", "as another agent",
+        "Preview recall for another project or agent. Nothing is written.",
         why_not=not_ready, needs_row=False,
     )  # fmt: skip
     async def viewer(self) -> None:

@@ -9,9 +9,9 @@ from rich.text import Text
 from vouch_core.query import Field
 from vouch_core.replay.results.model import shown
 from vouch_core.replay.results.table import MEASURES, AgentTable, Line
-from vouch_tui.replays.export import save_csv
 from vouch_tui.replays.result_files import ResultFiles
 from vouch_tui.replays.tasks import Tasks
+from vouch_tui.shared.saving import save_csv
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Choice, Detail, Listing, View, Workspace, action
 from vouch_tui.shell.draw import Body
@@ -100,6 +100,6 @@ class Agents(View[Line | AgentTable]):
         self.measure = names[(names.index(self.measure) + 1) % len(names)]
         self.reload()
 
-    @action("export", "export CSV", "Save this table as a CSV file.", keys="ctrl+e", writes=True)
+    @action("export", "export CSV", "Save this table as a CSV file.", writes=True)
     async def export(self) -> None:
         await save_csv(self, Path("agents.csv"), partial(self._table.as_csv, self.measure))

@@ -149,8 +149,9 @@ def _where(comparison: Comparison) -> Iterator[Body]:
 
     def moved(counts: tuple[int, int], better: int) -> draw.Part:
         gain = (counts[1] - counts[0]) * better
-        arrow, style = change(gain)
-        return f"{counts[0]:,} → {counts[1]:,} {arrow[0]}", style
+        # An arrow would point up beside a count of wrong guesses that fell.
+        sign, style = ("✓", "ok") if gain > 0 else ("✗", "bad") if gain else ("=", "muted")
+        return f"{counts[0]:,} → {counts[1]:,} {sign}", style
 
     rows: list[list[draw.Part]] = [
         [

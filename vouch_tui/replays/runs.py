@@ -19,16 +19,17 @@ from vouch_core.replay.results.spreadsheet import tasks_csv
 from vouch_core.replay.scoring.blend import FILE_F1, MODULE_F1, MODULE_RECALL, Weights, difference
 from vouch_core.text import plural
 from vouch_tui.replays.charts import change, columns, whisker
-from vouch_tui.replays.export import save_csv
 from vouch_tui.replays.pairs import Pairs
 from vouch_tui.replays.result_files import ResultFiles, agent_name
 from vouch_tui.replays.scorecard import scorecard
 from vouch_tui.replays.tasks import Tasks
+from vouch_tui.shared import rows
+from vouch_tui.shared.saving import save_csv
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Choice, Detail, Listing, View, Workspace, action
 from vouch_tui.shell.draw import Body
 
-_ROOMY = 60
+_ROOMY, _ROOM_FOR_SKILL = 60, 50
 _FIELDS = (
     Field("repo", "keywords", of=lambda run: run.repos),
     Field("agent"),
@@ -178,7 +179,6 @@ class RunList(View[Summary]):
         "export",
         "export CSV",
         "Save this run's tasks as a CSV file.",
-        keys="ctrl+e",
         footer=False,
         writes=True,
     )
@@ -220,8 +220,8 @@ class Runs(RunList):
 
     def row(self, row: Summary, width: int) -> Text:
         skill = ("" if row.skill is None else f"skill {row.skill:+.3f} ", "muted")
-        age = (f" {clock.age(row.time):>4}", "muted")
-        right = draw.text(skill, _score(row), age) if width >= _ROOMY else _score(row)
+        age = draw.text(" ", rows.age(row.time)) if width >= _ROOMY else ""
+        right = draw.text(skill if width >= _ROOM_FOR_SKILL else "", _score(row), age)
         name = _named(row)
         name.pad_right(max(0, min(20, (width - right.cell_len) * 2 // 5) - name.cell_len))
         return draw.spread(width, draw.text(name, " ", (_who_and_where(row), "muted")), right)

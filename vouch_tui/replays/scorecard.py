@@ -41,7 +41,8 @@ def _partition(part: Partition, weights: Weights | None, width: int) -> Iterator
         yield labelled("Skill", draw.text(above, "  ", report.skill_reading(part)))
         yield gauge("  agent", skill.agent, "merit", width)
         for guess, merit in (("recent", skill.recent), ("constant", skill.constant)):
-            yield gauge(f"  {guess}", merit, "the guess to beat" * (guess == skill.to_beat), width)
+            note = "best guess" if guess == skill.to_beat else "other guess"
+            yield gauge(f"  {guess}", merit, note, width)
         yield gauge(FILE_F1.label, *_measured(scores.rate(FILE_F1)), width)
         yield ""
     yield gauge("Composite", scores.composite, spread and f"95% {spread}", width)
@@ -52,7 +53,7 @@ def _partition(part: Partition, weights: Weights | None, width: int) -> Iterator
     if decisions := report.decision_rows(scores):
         yield draw.heading("Decisions", "beside the commonest answer")
         yield draw.table(["", "agent", "commonest", ""], decisions, right=(1, 2))
-        yield (note, "muted") if (note := report.brier_note(scores)) else None
+        yield (brier, "muted") if (brier := report.brier_note(scores)) else None
     yield draw.heading("The objective", "vanguarstew's, by modules and subjects")
     for axis in AXES:
         if axis is not FILE_F1:

@@ -5,12 +5,18 @@ from contextlib import suppress
 
 from vouch_core.errors import VouchError
 from vouch_tui.replays.draft_files import DraftFiles
-from vouch_tui.shell.refs import Link, PaletteEntry
+from vouch_tui.shell.refs import Link, PaletteEntry, Reminder
 from vouch_tui.shell.session import Session
 
 
 def waiting(session: Session) -> int:
     return len(_drafts(session))
+
+
+def reminders(session: Session) -> Iterator[Reminder]:
+    """Say which view the tab's count is of."""
+    if count := waiting(session):
+        yield Reminder("", "Drafts", count)
 
 
 def entries(session: Session, text: str, limit: int) -> Iterator[PaletteEntry]:

@@ -21,7 +21,7 @@ from vouch_core.storage import yamlio
 from vouch_core.text import one_line
 from vouch_tui.review import sessions, signals
 from vouch_tui.review.model_advice import Opinions
-from vouch_tui.shared import diff, evidence
+from vouch_tui.shared import diff, evidence, rows
 from vouch_tui.shared.effect import listed
 from vouch_tui.shell import draw
 from vouch_tui.shell.api import Body, View
@@ -79,7 +79,10 @@ class ProposalDetail:
             return [ends[0], (f"  {record.relation} →", "accent"), ends[1]]
         if self.proposal.kind == "delete" and target:
             return draw.text(("Delete ", "bad"), f"the {target.KIND} ", self._link(*target.ref))
-        return draw.prose(record.headline if record else self.proposal.headline, "bold")
+        headline = record.headline if record else self.proposal.headline
+        if sessions.is_page(self._item):
+            headline = rows.session_topic(headline, self._kb)
+        return draw.prose(headline, "bold")
 
     def _standing(self) -> Iterator[Body]:
         key, obstacle = self._view.ui.key, self.examination.obstacle
@@ -201,7 +204,7 @@ class ProposalDetail:
         if not self._group or sessions.is_page(self._item):
             return self.proposal.session_id
         page = self._group[0]
-        return self._link("proposal", page.key, page.waiting.headline.removeprefix("session: "))
+        return self._link("proposal", page.key, rows.session_topic(page.waiting.headline, page.kb))
 
     def _audience(self, scope: Scope | None) -> str | None:
         """Said only where it is not simply this project."""

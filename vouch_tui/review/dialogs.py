@@ -22,6 +22,7 @@ from vouch_tui.shared import diff
 from vouch_tui.shell.api import Choice, FormField, Ui
 
 OWN_REASONS = "(each one's own signal)"
+_PROSE = ("text", "body", "description")
 
 
 def likely_replaced(
@@ -97,7 +98,7 @@ async def edit_in_form(ui: Ui, item: Item, staged: Approve) -> Approve | None:
     proposal = await ui.work(proposal_of, item)
     choices = amend.choices(item.kb.config, proposal)
     fields = [
-        FormField(name, name.title(), value, choices.get(name, ()), multiline=name == "body")
+        FormField(name, name.title(), value, choices.get(name, ()), multiline=name in _PROSE)
         for name, value in amend.as_texts(proposal, staged.edit or {}).items()
     ]
 

@@ -40,7 +40,7 @@ class AsksModel(View[Item]):
     @action(
         "ask_model", "ask model",
         "Have your model condense a page into claims, or give a second opinion on a claim.",
-        keys="Q", footer=False,
+        keys="Q",
     )  # fmt: skip
     async def ask_model(self) -> None:
         from vouch_core.assist.opinion import within_limit

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from vouch_core import clock
 from vouch_core.errors import Refused
 from vouch_core.kb.audit import latest
 from vouch_core.kb.operations import Approve, Reject, Share
@@ -114,7 +113,7 @@ class QueueView(AsksModel):
         headline = edit.get("text", waiting.headline)
         kind = "session" if sessions.is_page(row) else waiting.kind
         if kind == "session":
-            headline = headline.removeprefix("session: ").removesuffix(f" [{row.kb.name}]")
+            headline = rows.session_topic(headline, row.kb)
         elif kind == "delete":
             headline = headline.removeprefix("delete ")
         rejected = step is not None and step.verb == "reject"
@@ -127,7 +126,7 @@ class QueueView(AsksModel):
             (self._branches.get(row.key, ""), "muted"),
             ("" if kind == "claim" else f"{kind} ", "accent"),
         )
-        age = (f"{clock.age(waiting.proposed_at):>4}", "muted")
+        age = rows.age(waiting.proposed_at)
         badge = signals.badge(self.queue.assessment(row), width)
         said = draw.said(headline[:1000], "muted" * rejected)
         return draw.Sentence(margin, said, draw.text(badge, age))
@@ -142,6 +141,13 @@ class QueueView(AsksModel):
         self._obstacles = {row.key: str(obstacle)} if final else {}
         body = shown.body(self.queue.assessment(row), self._recalls.get(row.kb))
         return Detail(shown.title(), list(body))
+
+    def suggested(self) -> Sequence[str]:
+        if self.current and sessions.is_page(self.current):
+            return "propose", "mark_group"
+        # Triage cannot tell whether a similar claim repeats or contradicts.
+        assessment = self.queue.assessment(self.current) if self.current else None
+        return ("supersede", "ask_model") if assessment and "similar" in assessment.kinds else ()
 
     def _group(self, item: Item) -> list[Item]:
         """Give the others of its session: the page for a claim, and the claims for a page."""

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from vouch_core.agent import hosts
 from vouch_core.agent.wiring import wire_found
+from vouch_core.errors import explain
+from vouch_core.kb.exchange.importing import import_bundle
 from vouch_core.kb.setup import initialise
 from vouch_core.kb.store import KnowledgeBase
 from vouch_core.learn import Report, learn
@@ -19,10 +21,15 @@ _OWNERS = (
     Choice(True, "Me alone", note="Nothing enters git, so nothing can slip into a PR."),
     Choice(False, "The team", note="You commit .vouch/ and the hosts' settings."),
 )
+_EVERYWHERE = (
+    "For many repositories, `vouch-tui install-mcp HOST --global` wires a host once, and"
+    " `vouch-tui --all` gives them one queue."
+)
 _WAYS = (
     Choice("repository", "This repository", note="Its guides, CI, task runners and history."),
-    Choice("document", "A file, folder or URL", note="A document, memory folder or transcripts."),
+    Choice("document", "A file or URL", note="A document, or a folder of notes or transcripts."),
     Choice("github", "Its GitHub", note="Required checks and declined PRs. Uses the network."),
+    Choice("bundle", "A vouch bundle", note="What another knowledge base exported."),
     Choice("hosts", "Agent sessions", note="Wire the agent hosts found on this machine."),
 )
 
@@ -74,12 +81,21 @@ async def learn_more(kb: KnowledgeBase, ui: Ui) -> None:
             _learn(
                 ui, kb, [name if is_url(name) else str(kb.project_dir / Path(name).expanduser())]
             )
+    elif way == "bundle":
+        if name := await ui.prompt(f"Path of the bundle, from {kb.name}/", recent="bundle"):
+            path = kb.project_dir / Path(name).expanduser()
+            ui.job("Importing", lambda _: _import(kb, path), partial(_tell, ui))
     elif way:
         _learn(ui, kb, github=way == "github")
 
 
 def _learn(ui: Ui, kb: KnowledgeBase, origins: Sequence[str] = (), github: bool = False) -> None:
     ui.job("Learning", lambda _: learn(kb, origins, github=github), partial(_tell, ui))
+
+
+def _import(kb: KnowledgeBase, path: Path) -> Report:
+    done = import_bundle(kb, path)
+    return Report(done.filed, done.known, done.retired, list(map(explain, done.problems)))
 
 
 def _tell(ui: Ui, report: Report) -> None:
@@ -107,6 +123,6 @@ async def _wire(ui: Ui, kb: KnowledgeBase) -> None:
         body += [draw.notice("warn", note) for note in wiring.notes]
         body.append(wiring.next_step)
     if body:
-        await ui.view("Agent hosts", body)
+        await ui.view("Agent hosts", [body, "", (_EVERYWHERE, "muted")])
     else:
         ui.notice("No agent host was found; `vouch-tui install-mcp` wires one by name")

@@ -14,6 +14,7 @@ VOCABULARY = {
     "diff": "d", "diff_with": "D", "history": "H", "time": "t", "raw": ".", "layout": "V",
     "evidence": "O", "find": "ctrl+f", "visit": "W",
     "options": "S", "import": "i", "run": "R", "copy": "y", "report": "Y",
+    "export": "ctrl+e",
     # Moving
     "down": "j down", "up": "k up", "top": "g home", "bottom": "G end",
     "half_down": "ctrl+d", "half_up": "ctrl+u", "page_down": "pagedown", "page_up": "pageup",

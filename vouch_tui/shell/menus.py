@@ -33,7 +33,7 @@ async def show_help(app: Frame) -> None:
         for offer in offers:
             keys, reason = _keys(app, offer), app.keyboard.why_not(offer)
             margin = draw.text(
-                draw.cell((keys, "key") if keys else (f":{offer.action.id}", "muted"), 14),
+                draw.cell((keys, "key") if keys else (f":{offer.action.id}", "muted"), 15),
                 draw.cell((offer.action.label, "muted" if reason else "bold"), label_width),
             )
             note = (f" Not now: {reason}.", "muted") if reason and reason != told else ""

@@ -40,6 +40,7 @@ class _Options(Lines, can_focus=True):
         super().__init__(self._options, self.put, least=1, most=8)
         known = field.value in field.choices or not field.value
         self._choices = list(field.choices) if known else [field.value, *field.choices]
+        self._hint = field.hint
         self.content = field.initial
 
     async def receive(self, event: Typed) -> None:
@@ -65,7 +66,7 @@ class _Options(Lines, can_focus=True):
             if lines[-1] and lines[-1].cell_len + 2 + option.cell_len > width:
                 lines.append(Text())
             lines[-1] = draw.line(lines[-1], "  " * bool(lines[-1]), option)
-        return lines
+        return [*lines[:-1], draw.line(lines[-1], "  ", (self._hint, "muted"))]
 
 
 class Form(Dialog[dict[str, str]]):

@@ -35,7 +35,8 @@ class Report(NamedTuple):
         updates = sum(bool(proposal.supersedes) for proposal in self.filed)
         changed = f" ({plural(updates, 'update')})" if updates else ""
         known = f"; {self.known} already known" if self.known else ""
-        return f"{plural(len(self.filed), 'claim')} to review{changed}{known}"
+        noun = "claim" if all(one.kind == "claim" for one in self.filed) else "proposal"
+        return f"{plural(len(self.filed), noun)} to review{changed}{known}"
 
 
 def learn(

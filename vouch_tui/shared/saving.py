@@ -1,4 +1,4 @@
-"""Saving a table as a CSV file."""
+"""Saving an export under a name that the user gives."""
 
 import os
 from collections.abc import Callable
@@ -11,11 +11,17 @@ from vouch_tui.shell.api import View
 
 
 async def save_csv(view: View[Any], suggestion: Path, text: Callable[[], str]) -> None:
-    """Ask where to save `text`, and never replace a file."""
-    if name := await view.ui.prompt("Save the CSV as", str(suggestion)):
+    await save_as(view, "CSV", suggestion, lambda out: write_output(out, text()))
+
+
+async def save_as(
+    view: View[Any], what: str, suggestion: Path, write: Callable[[Path], object]
+) -> None:
+    """Ask where to `write`, and never replace a file."""
+    if name := await view.ui.prompt(f"Save the {what} as", str(suggestion)):
         out = view.session.folder / os.path.expanduser(name.strip())
         if out.exists():
             raise Refused(f"{out} exists already; choose another name")
         check_output(out)
-        await view.ui.work(lambda: write_output(out, text()))
-        view.ui.notice(f"Saved {out}", "ok")
+        await view.ui.work(write, out)
+        view.ui.notice(f"Saved {out.resolve()}", "ok")
