@@ -30,7 +30,7 @@ CASES = [
     ),
     (
         "Never silence the shadowing lint.",
-        "The shadowing lint must stay on.",
+        "The shadowing lint is not to be silenced.",
         "Silence the shadowing lint.",
     ),
     (
@@ -116,7 +116,37 @@ CASES = [
     (
         "The driver requires `pg_config` to install.",
         "Installing the driver fails without `pg_config`.",
-        "The driver installs without `pg_config`.",
+        "The driver doesn't need `pg_config` to install.",
+    ),
+    (
+        "Use `printf` instead of `echo`.",
+        "For output, pick `printf` over `echo`.",
+        "Use `echo` instead of `printf` for output.",
+    ),
+    (
+        "Every patch should name a ticket or a thread.",
+        "Don't send a patch without naming a ticket or a thread.",
+        "Patches don't need to name a ticket or a thread.",
+    ),
+    (
+        "The subject must not be longer than 80 characters.",
+        "Subjects are capped at 80 characters.",
+        "The subject may be longer than 100 characters.",
+    ),
+    (
+        "Keep generated clients out of commits.",
+        "Do not commit generated clients.",
+        "Commit the generated clients.",
+    ),
+    (
+        "Pipelines are defined in YAML, under the MIT License.",
+        "The MIT-licensed pipelines are written in YAML.",
+        "Pipelines are defined in TOML.",
+    ),
+    (
+        "The default bundle is put together in `pkg/cli/init.go`.\nFlags: `pkg/cli/root.go`.",
+        "`pkg/cli/init.go` puts the default bundle together.",
+        "The default bundle is defined in `pkg/cli/root.go`.",
     ),
     (
         "Never put `#skip-ci` in a commit message.",
@@ -155,6 +185,15 @@ CASES = [
 @pytest.mark.parametrize(("passage", "faithful", "contrary"), CASES)
 def test_a_rewording_passes_and_a_reversal_is_flagged(passage, faithful, contrary):
     assert (is_flagged(faithful, passage), is_flagged(contrary, passage)) == (False, True)
+
+
+def test_a_rule_is_closer_to_its_rewording_than_its_heading_is():
+    guide = SourceText(
+        b"## Commit messages\n\nIn the message of a commit, say what changed and leave the\n"
+        b"`Signed-off-by` line to git.\n"
+    )
+    closest = guide.passages("Commit messages state what changed.")[0].text
+    assert closest.startswith("In the message") and closest.endswith("line to git.")
 
 
 def test_few_labelled_rewordings_are_flagged():

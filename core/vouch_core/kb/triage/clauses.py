@@ -16,8 +16,8 @@ NOT = (
 PERMISSION = r"\b(?:can|may|fine|ok|okay|acceptable|allowed|welcome|(?:feel )?free to|safe|good)\b"
 
 _NEGATIVE_VERB = (
-    r"(?<![\w`-])(?:(?:avoid|skip|forbid|prohibit|disabl|disallow|exclud|omit)\w*"
-    r"|(?:(?<=is )|(?<=are ))optional)\b"
+    r"(?<![\w`-])(?:(?:avoid|skip|forbid|banned|blocked|prohibit|disabl|disallow|exclud|omit|impossib)\w*"
+    r"|(?:(?<=is )|(?<=are ))optional|(?:leave|keep|stay)s?(?= (?:\S+ ){0,8}out\b))\b"
 )
 _EXCEPT = r"without|except|other than|outside"
 _CONTRAST = rf"instead of|rather than|in (?:preference to|favou?r of|place of)|with no|{_EXCEPT}"
@@ -76,7 +76,7 @@ def plain(text: str) -> str:
 @lru_cache(maxsize=4096)
 def has_denial(text: str) -> bool:
     """Most texts have no sign of one, and are never split."""
-    is_possible = re.search(rf"{NOT}|{_NEGATIVE_VERB}|{_CONTRAST}| over |prefer", plain(text))
+    is_possible = re.search(rf"{NOT}|{_NEGATIVE_VERB}|{_CONTRAST}| over |prefer|favo", plain(text))
     return bool(is_possible) and any(clause.is_denial for clause in clauses(text))
 
 
@@ -100,8 +100,10 @@ def clauses(text: str) -> tuple[Clause, ...]:
 
 def _statements(text: str) -> Iterator[str]:
     """Asides in brackets come last. Preferring one thing over another denies the other."""
-    text = re.sub(r"(\b(?:prefer|prioriti|favo|use|chose)[^;.]{0,200}?) over ", r"\1, not ", text)
-    text = re.sub(r"(\bprefer (?!to )[^;.,]{0,200}?|preferred) to ", r"\1, not ", text)
+    text = re.sub(r" over (?!\d|(?:an?|about|roughly|time) )", ", not ", text)
+    text = re.sub(
+        r"(\b(?:prefer|favou?r) (?!to |of )[^;.,]{0,200}?|preferred) to ", r"\1, not ", text
+    )
     text = re.sub(rf" ?\(((?:{NOT})[^()]*)\)", r", \1,", text)
     aside = r" ?\(([^()]*)\)"
     for part in re.sub(aside, "", text), *re.findall(aside, text):

@@ -17,6 +17,10 @@ _OPPOSITES = (
     ("all|every|full", "only(?!.* (?:if|when|once|after) )"),
     ("major", "minor"),
     ("true", "false"),
+    ("top|start|beginning", "bottom|end"),
+    ("past", "present|imperative"),
+    ("upper|uppercase|capital", "lower|lowercase"),
+    ("public|publicly", "private|privately|internal"),
 )
 _PREFIXED = r"\b((?:un|dis|a(?=sync))(\w{4,}))"
 

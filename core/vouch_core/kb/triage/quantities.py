@@ -32,7 +32,7 @@ _WORDS = {word: float(value) for value, word in enumerate(_COUNTING.split())}
 _WORDS |= {"twice": 2, "half a": 0.5, "half an": 0.5}
 _QUANTITY = (
     rf"(?<![\d.])(?=\d|\b[ztofsenh])(\d{{1,20}}(?:,\d{{3}}){{0,6}}(?:\.\d{{1,20}}){{0,4}}|\b(?:{'|'.join(_WORDS)})\b)"
-    rf"(?:[ -]?({'|'.join(_UNITS)})s?\b)?"
+    rf"(?:\+?[ -]?({'|'.join(_UNITS)})s?\b)?"
 )
 
 

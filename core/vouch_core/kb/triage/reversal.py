@@ -1,55 +1,155 @@
 """Whether one text denies what another asserts.
 
-A faithful rewording can turn a sentence's sign, as `X is banned` does for `never use X`, but it
-needs a word of its own to do so. So a denial counts only where it is met in its own words.
+A faithful rewording can turn a sentence's sign too, as `X is banned` does for `never use X`. No one
+test tells the two apart, so each pair of opposed clauses is scored by what speaks for and against.
 """
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from vouch_core.kb.triage.clauses import (
-    NOT,
-    PERMISSION,
-    Clause,
-    Words,
-    clauses,
-    has_denial,
-    plain,
-    words_of,
-)
+from vouch_core.kb.triage import quantities
+from vouch_core.kb.triage.clauses import NOT, Clause, Words, clauses, has_denial, plain, words_of
 
-# With one of these a clause may deny something, though it has no negation.
+# With one of these a text may deny something, though it has no negation.
 _DOUBTFUL = (
     r"-free\b|(?<!-)\b(?:"
     r"(?:off|out|away|aside|apart|free(?! to)|wrong|rarely|leave|left|non?(?=-))\b"
     r"|un(?=\w+(?:ed|ble|afe|ary)\b)"
     r"|fail|close|ignor|delet|remov|drop|reject|refus|deprecat|discourag|lack|replac)"
 )
-_EXCEPTION = r"\b(?:unless|until|without|except|other than|before|alone)\b"
 _ONLY = r"\b(?:only|alone|unless|until)\b"
-_PREDICATE = r"\b(?:is|are|be|stays?|gets?|was|were) (?:always |an? |\w+ly )?(\w+)"
+_EXCEPTION = r"\b(?:unless|until|without|except|before)\b"
+_WAIVER = r"need|optional|skip|requir|have to"
+
+
+class Clues(NamedTuple):
+    """What is known of a denial and an assertion that share a word."""
+
+    denied_share: float
+    """How much of what is denied is asserted."""
+    same_verb: float
+    one_word: float
+    shared_words: float
+    waives: float
+    """The claim says that something is not needed."""
+    contrasts: float
+    exchanged: float
+    """`A, not B` against `B, not A`."""
+    same_preference: float
+    same_number: float
+    """`At most 80` is a way to say `not over 80`."""
+    without: float
+    denies_new: float
+    """The claim denies a word that the passage lacks."""
+    only: float
+    """`Only when green` is a way to say `not until green`."""
+    doubtful: float
+    both_deny: float
+    also_asserted: float
+    """The denying text asserts those words elsewhere."""
+    rest_agrees: float
+    agreement: float
+    """How many more words the claim's clause shares with one that agrees with it."""
+
+
+# A logistic regression, fitted on labelled rewordings and reversals of real guides.
+_WEIGHTS = Clues(
+    denied_share=2.2,
+    same_verb=1.0,
+    one_word=-0.9,
+    shared_words=-0.7,
+    waives=1.8,
+    contrasts=1.3,
+    exchanged=1.5,
+    same_preference=-1.5,
+    same_number=-1.3,
+    without=-2.0,
+    denies_new=-0.7,
+    only=-2.4,
+    doubtful=-2.0,
+    both_deny=-1.9,
+    also_asserted=-0.9,
+    rest_agrees=-0.9,
+    agreement=-0.4,
+)
+_THRESHOLD = 1.5
 
 
 def denying(claim: str, passages: Sequence[str]) -> str | None:
-    """The passage that a clause of the claim reverses, if none agrees with that clause as well."""
+    """The passage that a clause of the claim most probably reverses, if one probably does."""
+    scores = ((_score(clues), passage) for clues, passage in _disputes(claim, passages))
+    score, passage = max(scores, default=(-math.inf, None))
+    return passage if score > _THRESHOLD else None
+
+
+def _score(clues: Clues) -> float:
+    return sum(weight * clue for weight, clue in zip(_WEIGHTS, clues, strict=True))
+
+
+def _disputes(claim: str, passages: Sequence[str]) -> Iterator[tuple[Clues, str]]:
+    """Each place where the claim or a passage asserts a word that the other denies."""
     if not any(map(has_denial, [claim, *passages])):
-        return None
+        return
     stated = [(passage, clause) for passage in passages for clause in clauses(passage)]
     # What the claim also says itself is not in dispute.
     repeated = {(own.is_denial, own.words) for own in clauses(claim)}
     disputable = [(text, one) for text, one in stated if (one.is_denial, one.words) not in repeated]
+    both_deny = any(_denied(claim) & _denied(passage) for passage in passages)
     for own in clauses(claim):
-        agreements = [own.subject & other.subject for _, other in stated if _agrees(own, other)]
+        agreed = [len(own.subject & other.subject) for _, other in stated if _agrees(own, other)]
         for passage, other in disputable:
-            if own.is_denial == other.is_denial or not _is_closest(own, other, agreements):
-                continue
-            if not _is_about(own, claim, other, passage):
-                continue
-            if own.is_denial and _denies_the_stated(own, other, passage):
-                return passage
-            if other.is_denial and _asserts_the_denied(own, claim, other, passage):
-                return passage
-    return None
+            if _are_opposed(own, other):
+                yield _clues(own, claim, other, passage, both_deny, max(agreed, default=0)), passage
+
+
+def _are_opposed(one: Clause, other: Clause) -> bool:
+    denial, assertion = (one, other) if one.is_denial else (other, one)
+    if one.is_denial == other.is_denial or _scope(denial).isdisjoint(assertion.words):
+        return False
+    # `Skip it if it is there` agrees with `add it if it is not`.
+    if {_is_negated(denial.statement), _is_negated(assertion.statement)} == {True, False}:
+        return False
+    # `Not synchronous` is `asynchronous`.
+    if any(f"{prefix}{word}" in assertion.words for prefix in ("a", "un") for word in denial.words):
+        return False
+    # `Calling X is racy` speaks of X, and may well advise against it.
+    said = re.match(r"\w{2,}ing\b.* (?:is|are) (\w+)", assertion.text)
+    if said and not words_of(said[1]) <= denial.words:
+        return False
+    # `Merge after a review` keeps to the exception in `never merge without a review`.
+    exception = words_of(" ".join(re.split(_EXCEPTION, denial.statement)[1:])) - denial.words
+    is_restated = re.search(_EXCEPTION, assertion.statement)
+    return bool(is_restated) or exception.isdisjoint(words_of(assertion.statement))
+
+
+def _clues(
+    own: Clause, claim: str, other: Clause, passage: str, both_deny: bool, agreed: int
+) -> Clues:
+    sides = [(own, claim), (other, passage)]
+    (denial, denying_text), (assertion, asserting_text) = sides if own.is_denial else sides[::-1]
+    disputed, shared = _scope(denial) & assertion.words, len(own.subject & other.subject)
+    numbers = {found.key for found in quantities.find(denial.text) if found.written != "one"}
+    return Clues(
+        denied_share=len(disputed) / len(_scope(denial)),
+        same_verb=frozenset() < denial.verb <= assertion.words,
+        one_word=len(_scope(denial)) == 1,
+        shared_words=math.log(shared),
+        waives=own.is_denial and bool(re.search(_WAIVER, own.text)),
+        contrasts=bool(denial.contrasted),
+        exchanged=bool(denial.preferred & _denied(asserting_text)),
+        same_preference=frozenset() < denial.preferred <= _asserted(asserting_text),
+        same_number=bool(numbers and numbers & quantities.keys_in(asserting_text)),
+        without=denial.text.startswith("without"),
+        denies_new=not own.denied <= words_of(plain(passage)),
+        only=bool(re.search(_ONLY, assertion.statement)),
+        doubtful=bool(_doubts(asserting_text) - _doubts(denying_text)),
+        both_deny=both_deny,
+        also_asserted=disputed <= _asserted(denying_text),
+        rest_agrees=bool((_asserted(claim) - own.words) & _asserted(passage)),
+        agreement=max(-3, min(3, agreed - shared)),
+    )
 
 
 def _agrees(own: Clause, other: Clause) -> bool:
@@ -61,93 +161,23 @@ def _agrees(own: Clause, other: Clause) -> bool:
     return not own.contrasted or 2 * len(own.denied & other.words) > len(own.denied)
 
 
-def _is_closest(own: Clause, other: Clause, agreements: Sequence[Words]) -> bool:
-    """A tie goes to an agreeing clause, if that one has a word that is in dispute."""
-    shared = len(own.subject & other.subject)
-    disputed = (own.denied | other.denied) & own.words & other.words or own.words
-    return shared > 0 and all(
-        len(words) < shared or (len(words) == shared and disputed.isdisjoint(words))
-        for words in agreements
-    )
+def _scope(denial: Clause) -> Words:
+    return denial.denied or denial.words
 
 
-def _is_about(own: Clause, claim: str, other: Clause, passage: str) -> bool:
-    """It takes two shared words, shared code, or a claim made wholly of the passage's words."""
-    if not own.code <= _words(passage):
-        return False
-    if len(own.subject & other.subject) > 1 or (
-        own.code & other.code and own.words <= _words(passage)
-    ):
-        return True
-    denials = (one.words for one in clauses(passage) if one.is_denial)
-    return _words(claim) <= _words(passage).difference(*denials) | other.words
-
-
-def _denies_the_stated(own: Clause, other: Clause, passage: str) -> bool:
-    new = own.subject - _words(passage)
-    # `Don't merge until it is green` and `merge only when it is green` both set a condition.
-    exceptions = [] if own.contrasted else re.findall(_EXCEPTION, own.statement)
-    return (
-        own.verb <= other.words
-        and own.denied.isdisjoint(new)
-        and not own.text.startswith("some ")
-        and all(word in other.statement for word in exceptions)
-        and _are_opposed(own, other, passage, new)
-    )
-
-
-def _asserts_the_denied(own: Clause, claim: str, other: Clause, passage: str) -> bool:
-    new = own.subject - _words(passage)
-    if not _are_opposed(other, own, claim, new):
-        return False
-    # The claim may have put the same denial in another of its clauses.
-    asserted = _asserted(passage) if other.denied else frozenset()
-    if any(one.is_denial and one.denied.isdisjoint(asserted) for one in clauses(claim)):
-        return False
-    if re.search(PERMISSION, own.text):
-        return True
-    # `Calling X panics` and `X is racy` speak of X, and may or may not advise against it.
-    if re.match(r"\w{2,}ing\b", own.text) and (new or other.contrasted):
-        return False
-    if other.contrasted:
-        return other.verb <= own.words and not (new and other.contrasted.isdisjoint(own.words))
-    predicate = words_of(" ".join(re.findall(_PREDICATE, own.text)))
-    exception = words_of(" ".join(re.split(_EXCEPTION, other.statement)[1:])) - other.words
-    return (
-        other.verb <= own.words and predicate <= other.words and exception.isdisjoint(_words(claim))
-    )
-
-
-def _are_opposed(denial: Clause, assertion: Clause, asserting: str, new: Words) -> bool:
-    """`asserting` is the assertion's whole text, and `new` the words that only the claim has."""
-    # `Fails without X` and `works without X` differ only in a word of their own.
-    if new and denial.text.startswith("without"):
-        return False
-    if denial.denied:
-        if denial.denied.isdisjoint(assertion.words):
-            return False
-    elif new or not denial.words or len(denial.words - assertion.words) > 1:
-        return False
-    # Both deny the same thing, whatever else they say.
-    if any(one.denied & denial.denied for one in clauses(asserting)):
-        return False
-    if denial.preferred and denial.preferred <= _asserted(asserting):
-        return False
-    # `Skip it if it is there` agrees with `add it if it is not`.
-    if {_condition_is_negated(denial), _condition_is_negated(assertion)} == {True, False}:
-        return False
-    doubts = set(re.findall(_DOUBTFUL, assertion.text)) - set(re.findall(_DOUBTFUL, denial.text))
-    return not doubts and not re.search(_ONLY, assertion.statement)
-
-
-def _condition_is_negated(clause: Clause) -> bool | None:
-    condition = re.search(r"\b(?:if|when)\b[^,]*", clause.statement)
-    return bool(re.search(NOT, condition[0])) if condition else None
-
-
-def _words(text: str) -> Words:
-    return words_of(plain(text))
+def _denied(text: str) -> Words:
+    return frozenset().union(*(_scope(clause) for clause in clauses(text) if clause.is_denial))
 
 
 def _asserted(text: str) -> Words:
     return frozenset().union(*(clause.words for clause in clauses(text) if not clause.is_denial))
+
+
+def _is_negated(statement: str) -> bool | None:
+    """Whether its condition is negated, if it has one."""
+    condition = re.search(r"\b(?:if|when)\b[^,]*", statement)
+    return bool(re.search(NOT, condition[0])) if condition else None
+
+
+def _doubts(text: str) -> set[str]:
+    return set(re.findall(_DOUBTFUL, plain(text)))

@@ -21,10 +21,14 @@ _SETTINGS_FILE = (
     r"(?i)(?:file|\.(?:toml|json|ya?ml|ini|cfg|xml|gradle|kts|mod|mk|sh)|^(?:scripts?|bin)/[\w-]+)"
     r"(?::\d+)?$"
 )
-# A sentence. It goes on over a line break only as hard-wrapped prose does, with a small letter.
-_PASSAGE = re.compile(
-    rb"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=e\.g|i\.e)\.|\n(?=[ \t]{0,20}[a-z]+\b[^-./:])){0,400}[.!?]?"
+# Added to each length, or a heading would win by its two words.
+_PADDING = 8
+# A line break in hard-wrapped prose: before a small letter, or after a line of the usual width.
+_WRAP = (
+    rb"\n(?=[ \t]{0,20}[a-z]+\b[^-./:])"
+    rb"|\n(?<=[^\n]{50}[^\n|>:]\n)(?<![^\n]{101}\n)(?=[ \t]{0,20}(?:`\w|[(\[])| {2,20}[A-Z])"
 )
+_PASSAGE = re.compile(rb"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=e\.g|i\.e|/\.\.)\.|%s){0,400}[.!?]?" % _WRAP)
 
 
 class Passage(NamedTuple):
@@ -49,12 +53,21 @@ def _passages(content: bytes, text: str) -> list[Passage]:
 
     wanted = subject_words(text)
     least = min(2, max(1, len(wanted) - 2))
-    found = {
-        Passage(shared / math.sqrt(len(words) * len(wanted)), start, end, sentence)
-        for stretch in _likely_stretches(content, text)
-        for start, end, sentence, words in _sentences(content, *stretch)
-        if (shared := len(words & wanted)) >= least
-    }
+    stretches = _likely_stretches(content, text)
+    sentences = {one for stretch in stretches for one in _sentences(content, *stretch)}
+    holders = Counter(word for *_, words in sentences for word in words & wanted)
+    # A word that the source seldom uses says more about where the text comes from.
+    weights = {word: math.log(2 + len(sentences) / max(1, holders[word])) for word in wanted}
+
+    def overlap(words: frozenset[str]) -> float:
+        share = math.fsum(weights[word] for word in words & wanted) / math.fsum(weights.values())
+        return share * math.sqrt((len(wanted) + _PADDING) / (len(words) + _PADDING))
+
+    found = [
+        Passage(overlap(words), start, end, sentence)
+        for start, end, sentence, words in sentences
+        if len(words & wanted) >= least
+    ]
     return sorted(found, key=lambda passage: (-passage.overlap, passage.start))[:_MAX_PASSAGES]
 
 
@@ -110,6 +123,9 @@ class SourceText:
         ]
         if fixed and fixed != [command] and all(map(self.mentions, fixed)):
             return True
+        # `Go/Rust` is a list of names.
+        if re.fullmatch(r"[A-Z]\w*(?:/[A-Z]\w*)+", command):
+            return all(map(self.mentions, command.split("/")))
         # A source may name a folder and, apart from it, a file that is in it.
         folder, _, name = command.rpartition("/")
         return bool(folder and name) and self.mentions(f"{folder}/ ") and self.mentions(f" {name}")

@@ -14,12 +14,11 @@ from vouch_core.kb.triage.words import CODE, MAX_CHARACTERS, subject_words, toke
 _ABOUT = 0.3
 # A sentence this close to the best may as well be the one.
 _RIVAL = 0.75
-# The overlap from which a sentence says what the claim does, apart from one value.
-_RESTATED = 0.4
 _MOST_VALUES = 4
+_ACRONYM = r"[A-Z]{1,4}(?:s|ed)?(?:-|$)"
 # A tool with no capital letter, as in `bundled with tsup`.
 _MEANS = (
-    r"\b(?:with|by|through|via|uses?|using) ([a-z-]+)(?<!ing)(?<!ed)(?<!ly)(?<!s)"
+    r"\b(?:with|by|through|via|uses?|using|runs) ([a-z-]+)(?<!ing)(?<!ed)(?<!ly)(?<!s)"
     r"(?=[.,;]| and | now|$| \w+ly)"
 )
 
@@ -28,7 +27,7 @@ def lacking(claim: str, sources: Sequence[SourceText]) -> list[str]:
     """The claim's numbers, names and commands that none of the sources has."""
     claim = claim[:MAX_CHARACTERS]
     # A writer may add `CI` of their own accord, but not `Redis`.
-    values = [one.strip("`") for one in _values(claim) if not re.match(r"[A-Z]{1,4}s?(?:-|$)", one)]
+    values = [one.strip("`") for one in _values(claim) if not re.match(_ACRONYM, one)]
     # A count in words, or `2 more`, may be the writer's own count of a list.
     counted = quantities.find(re.sub(r"\b\d+ more\b", "", claim))
     amounts = [found for found in counted if not found.written.isalpha()]
@@ -49,14 +48,13 @@ def departure(claim: str, quote: str) -> str | None:
 def opposing(claim: str, sources: Sequence[SourceText]) -> str | None:
     """The sources' sentence that the claim is about, if it says otherwise."""
     claim = claim[:MAX_CHARACTERS]
-    if not (rivals := _closest(claim, sources, _ABOUT)):
-        return None
-    if passage := denying(claim, rivals):
+    if passage := denying(claim, _closest(claim, sources, 0)):
         return passage
-    best = rivals[0]
-    if _recounts(claim, rivals) or inverts(claim, best) or _names_another(claim, best, sources):
-        return best
-    unstated = [value for value in _values(claim) if not _has(best, value)]
+    rivals = _closest(claim, sources, _ABOUT)
+    if rivals and (_recounts(claim, rivals) or inverts(claim, rivals[0])):
+        return rivals[0]
+    unstated = [value for value in _values(claim) if not (rivals and _has(rivals[0], value))]
+    unstated += [word for word in re.findall(_MEANS, claim) if subject_words(word)]
     found = (_with_another_value(claim, value, sources) for value in unstated[:_MOST_VALUES])
     return next(filter(None, found), None)
 
@@ -79,30 +77,37 @@ def _recounts(claim: str, rivals: Sequence[str]) -> bool:
     )
 
 
-def _names_another(claim: str, passage: str, sources: Sequence[SourceText]) -> bool:
-    """Whether the claim names a tool that no source has, and drops a name that the passage has."""
-    tools = (word for word in re.findall(_MEANS, claim) if subject_words(word))
-    is_new = any(not any(source.mentions(word[:5]) for source in sources) for word in tools)
-    return is_new and not all(_has(claim, value) for value in _values(passage))
-
-
 def _with_another_value(claim: str, value: str, sources: Sequence[SourceText]) -> str | None:
     """The sentence that says the rest of the claim with another name, or code, for `value`."""
     rest = claim.replace(value, " ")
-    rivals = _closest(rest, sources, _RESTATED)
+    rivals = _closest(rest, sources, _ABOUT)
     if not rivals or any(_has(rival, value) for rival in rivals):
         return None
-    words, stated = subject_words(rest), subject_words(rivals[0])
-    if len(words - stated) > 1 or len(words & stated) < 2 + len(words - stated):
-        return None
-    others = (other for other in _values(rivals[0]) if not _has(claim, other))
-    return rivals[0] if any(_is_code(other) == _is_code(value) for other in others) else None
+    if _is_code(value):
+        return rivals[0] if _has_other_code(rivals[0], rest, value) else None
+    # `PRs`, `ORed` and `MIT-licensed` go by their start. Two letters may be the writer's own.
+    name = re.sub(r"(?<=[A-Z])(?:s|ed)$|-.*", "", value)[:5]
+    is_new = len(name) > 2 and not any(source.mentions(name) for source in sources)
+    return rivals[0] if is_new else None
+
+
+def _has_other_code(passage: str, rest: str, code: str) -> bool:
+    """Whether the passage says `rest` of other code. For like code a looser match will do."""
+    others = [one for one in _values(passage) if _is_code(one) and not _has(rest, one)]
+    words, stated = subject_words(rest), subject_words(passage)
+    new = len(words - stated)
+    # `web` may be short for `apps/web`.
+    if any(_has(code, other) for other in others):
+        return False
+    if any(subject_words(other) & subject_words(code) for other in others):
+        return new <= 3
+    return bool(others) and new <= 1 and len(words & stated) >= 2 + new
 
 
 def _values(text: str) -> list[str]:
     """The code, with its backticks, and the names. Numbers are checked apart."""
     prose = (token.text for token in tokens(re.sub(CODE, "…", text)) if token.is_value)
-    names = (name.removesuffix("'s") for name in prose if re.match(r"(?![~v]?\d).*[^\W\d]", name))
+    names = (re.sub("'s?$", "", name) for name in prose if re.match(r"(?![~v]?\d).*[^\W\d]", name))
     return [*(code[0] for code in re.finditer(CODE, text)), *names]
 
 
