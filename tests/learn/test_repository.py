@@ -231,7 +231,7 @@ def test_a_taskfile_says_what_its_task_runs(kb, write):
         ("md", "Docs must write `` `x` `` and `a :b: c` as code.", None),
         ("rst", "Docs must use ``:issue:`1``` links.", "Docs must use `` :issue:`1` `` links."),
         ("rst", "Docs must have ``:rtype:`` and ``_a``.", "Docs must have `:rtype:` and `_a`."),
-        ("rst", "Tests must use :class:`~a.B`.", "Tests must use `a.B`."),
+        ("rst", "Tests must use :class:`~a.B` (:pr:`7`).", "Tests must use `a.B` (#7)."),
         ("rst", "Tests must obey :ref:`PEP 8 <s>`, `RFC 1 <u>`_.", "Tests must obey PEP 8, RFC 1."),
     ],
 )

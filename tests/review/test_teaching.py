@@ -302,3 +302,10 @@ def test_the_demo_shows_a_models_opinion(tmp_path):
     session = advised(build(tmp_path / "demo", ["kb"]).session())
     (queue := Queue(session.bases)).refresh()
     assert sum(bool([*session.shared(Opinions).section(item)]) for item in queue.items) == 1
+
+
+async def test_knowledge_marks_an_outdated_claim_in_its_list(store):
+    store.approve(quoting(store, POOL))
+    (store.project / "CONTRIBUTING.md").write_text(GUIDE.replace("1.22", "1.23"))
+    async with running(store.project, tab="knowledge") as app:
+        assert "outdated  now" in app.text

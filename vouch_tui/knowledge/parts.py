@@ -15,7 +15,10 @@ from vouch_tui.shell.draw import Body, Part
 
 LEVELS = {"error": "bad", "warning": "warn", "info": "info"}
 
-_STATUSES = {"contested": "warn", "stale": "warn", "rejected": "bad", "missing": "bad"}
+_STATUSES = {
+    **dict.fromkeys(("contested", "stale", "outdated"), "warn"),
+    **dict.fromkeys(("rejected", "missing"), "bad"),
+}
 _MAX_HIGHLIGHTED = 50_000
 
 

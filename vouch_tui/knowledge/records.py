@@ -66,11 +66,12 @@ class Records(FirstRows[str], KnowledgeView[str]):
             return draw.line("  ", (row, "muted"))
         label = (f"{line.type:<9.8}", "muted") if self.kind in ("entity", "decision") else ""
         title = parts.highlighted(self.parsed, line.title[:1000], "muted" if line.retired else "")
-        age = rows.age(line.updated)
+        is_outdated = self.kind == "claim" and row in self.data.outdated
+        status = "outdated" if is_outdated else line.status
         return draw.Sentence(
             draw.line(draw.staged(self.step_for(row)), " ", label),
             title,
-            draw.text(parts.status_word(line.status, line.unseen), age),
+            draw.text(parts.status_word(status, line.unseen), rows.age(line.updated)),
         )
 
     def detail(self, row: str, width: int) -> Detail:

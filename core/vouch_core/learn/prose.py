@@ -26,6 +26,7 @@ _DECORATION = (
 )
 _RST_INLINE = re.compile(
     r"``(?P<literal>\S(?:.|\n(?!\n)){0,400}?)``(?!`)"
+    r"|:(?:issue|pr):`#?(?P<number>\d+)`"
     r"|:[\w:]{1,40}:`(?:(?P<title>[^`<]+)<[^`>]+>|[~!]?(?P<name>[^`]+))`"
     r"|`(?P<link>[^`<]+)(?:<[^`>]+>)?`__?"
 )
@@ -196,6 +197,8 @@ def _from_rst(text: str) -> str:
 
 
 def _as_inline(found: re.Match[str]) -> str:
+    if found["number"]:
+        return f"#{found['number']}"
     words = found["title"] or found["link"]
     return words.rstrip(" ") if words else code(found["literal"] or found["name"])
 
