@@ -189,17 +189,17 @@ class MainScreen(Screen[None]):
 
 
 def _list_title(view: View[Any], width: int) -> str:
-    """A long title gives way to the position."""
+    """A long title gives way to the position and the filter."""
     place: ListState[Any] = view.list_state
-    position = f"{place.index + 1:,} of {len(place.rows):,}"
-    parts = [one_line(view.title, max(16, width - len(position) - _TITLE_FRAME)), position]
+    parts = [f"{place.index + 1:,} of {len(place.rows):,}"]
     if place.marked:
         parts.append(f"{len(place.marked):,} marked{'…' if place.anchor is not None else ''}")
     if view.query:
         parts.append(f"/{view.query}")
     if len(view.sorts) > 1:
         parts.append(f"by {view.sort}")
-    return " · ".join(parts)
+    state = " · ".join(parts)
+    return f"{one_line(view.title, max(16, width - len(state) - _TITLE_FRAME))} · {state}"
 
 
 def _nothing_listed(view: View[Any], back_key: str, width: int) -> Detail:
