@@ -87,6 +87,17 @@ def test_a_page_gives_its_matching_passage(files):
     assert context(files.kb, "upload", max_chars=20).hits == []
 
 
+def test_a_session_gives_what_came_of_it_and_not_its_prompt(files):
+    asked = "Why does the pager lose its colours?"
+    body = (
+        f"# session: {asked}\n\n## outcome\n\n> `less` was started without `-R`.\n"
+        f"> The theme is not at fault.\n\n## prompt\n\n> {asked}\n"
+    )
+    files.page("pager", f"session: {asked}", body)
+    assert context(files.kb, asked).hits[0].passage == "`less` was started without `-R`."
+    assert context(files.kb, "pager theme").hits[0].passage == "The theme is not at fault."
+
+
 def test_claims_are_whole_and_cited(known):
     [hit] = context(known.kb, "force pushing").hits
     assert (hit.text, hit.citations) == (NEVER, ("source",))

@@ -1,7 +1,5 @@
 """The context pack: the whole claims and page passages that bear on a prompt, with citations."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -158,7 +156,7 @@ class Addition(NamedTuple):
     @classmethod
     def of(
         cls, candidates: Candidates, personal: Candidates | None, config: Config, prompt: str
-    ) -> Addition:
+    ) -> "Addition":
         own = pack(candidates, config, prompt, limit=HOOK_LIMIT, max_chars=HOOK_CHARS)
         if personal is None:
             return cls(own, [])
@@ -174,7 +172,7 @@ class Addition(NamedTuple):
     def text(self) -> str:
         return self.pack._replace(hits=self.pack.hits + self.personal).text
 
-    def without(self, given: Collection[str], candidates: Candidates) -> Addition:
+    def without(self, given: Collection[str], candidates: Candidates) -> "Addition":
         """Leave out what a conversation has already. `given` names records as its log does."""
         own, left_out, personal = (
             [hit for hit in hits if str(hit.ref) not in given]
@@ -186,7 +184,7 @@ class Addition(NamedTuple):
 
 
 def context(
-    kb: KnowledgeBase,
+    kb: "KnowledgeBase",
     query: str,
     *,
     limit: int = 10,
