@@ -196,6 +196,17 @@ def test_a_rule_is_closer_to_its_rewording_than_its_heading_is():
     assert closest.startswith("In the message") and closest.endswith("line to git.")
 
 
+def test_the_items_of_a_list_of_prohibitions_are_prohibited():
+    guide = [
+        SourceText(b"**Never:**\n\n- Force push to main\n\n## Always\n\n- Sign your commits\n")
+    ]
+    assert support.opposing("Do not force push to main.", guide) is None
+    assert (
+        support.opposing("It is fine to force push to main.", guide) == "Never: Force push to main"
+    )
+    assert support.opposing("Sign your commits.", guide) is None
+
+
 def test_few_labelled_rewordings_are_flagged():
     flags = [is_flagged(new, old) for label, old, new in PAIRS if label == "duplicate"]
     assert sum(flags) <= 0.03 * len(flags)

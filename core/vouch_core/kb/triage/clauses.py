@@ -10,17 +10,18 @@ from vouch_core.kb.triage.words import CODE, MAX_CHARACTERS, subject_words
 Words = frozenset[str]
 
 NOT = (
-    r"(?<![\w`-])(?:not|no longer|no|never|cannot|none|nothing|nobody|nowhere|neither)"
-    r"(?![\w`-]| \w+ than)|n't\b"
+    r"(?<![\w`-])(?:not|no longer|no|never|cannot|none|nothing|nobody|nowhere|neither|zero)"
+    r"(?![\w`-]| \w+ than| but )|n't\b"
 )
 PERMISSION = r"\b(?:can|may|fine|ok|okay|acceptable|allowed|welcome|(?:feel )?free to|safe|good)\b"
 
 _NEGATIVE_VERB = (
-    r"(?<![\w`-])(?:(?:avoid|skip|forbid|banned|blocked|prohibit|disabl|disallow|exclud|omit|impossib)\w*"
+    r"(?<![\w`-])(?:(?:avoid|skip|forbid|banned|blocked|prohibit|disabl|disallow|exclud|omit|impossib|refrain|discourag)\w*"
     r"|(?:(?<=is )|(?<=are ))optional|(?:leave|keep|stay)s?(?= (?:\S+ ){0,8}out\b))\b"
 )
-_EXCEPT = r"without|except|other than|outside"
+_EXCEPT = r"without|except|with the exception of|other than|outside"
 _CONTRAST = rf"instead of|rather than|in (?:preference to|favou?r of|place of)|with no|{_EXCEPT}"
+_PREFER = r"(?:prefer|prioriti|favo|use|choo?se|pick|bias)"
 _CONDITION = r"if|when|whenever|unless|until|once|where|whether|before|after"
 _STATEMENT_END = (
     r"[.;:!?](?:\s|$)|[—\n]| [-–] |\b(?:but|so|because|since|which|while|though|as it|as they)\b"
@@ -100,7 +101,8 @@ def clauses(text: str) -> tuple[Clause, ...]:
 
 def _statements(text: str) -> Iterator[str]:
     """Asides in brackets come last. Preferring one thing over another denies the other."""
-    text = re.sub(r" over (?!\d|(?:an?|about|roughly|time) )", ", not ", text)
+    text = re.sub(rf"(\b{_PREFER}[^;.]{{0,200}}?) over (?!\d)", r"\1, not ", text)
+    text = re.sub(r"^never: ", "never ", text)
     text = re.sub(
         r"(\b(?:prefer|favou?r) (?!to |of )[^;.,]{0,200}?|preferred) to ", r"\1, not ", text
     )

@@ -27,7 +27,7 @@ _PREFIXED = r"\b((?:un|dis|a(?=sync))(\w{4,}))"
 
 def inverts(claim: str, passage: str) -> bool:
     """False where either has a negation, since `not before` is a way to say `after`."""
-    if has_denial(claim) or re.search(NOT, plain(claim)):
+    if has_denial(claim) or re.search(NOT, plain(claim)) or passage.startswith("#"):
         return False
     claim, passage = plain(claim), plain(passage)
     prefixed = dict(re.findall(_PREFIXED, f"{claim} {passage}")).items()

@@ -7,21 +7,30 @@ test tells the two apart, so each pair of opposed clauses is scored by what spea
 import math
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from vouch_core.kb.triage import quantities
-from vouch_core.kb.triage.clauses import NOT, Clause, Words, clauses, has_denial, plain, words_of
+from vouch_core.kb.triage.clauses import (
+    NOT,
+    PERMISSION,
+    Clause,
+    Words,
+    clauses,
+    has_denial,
+    plain,
+    words_of,
+)
 
 # With one of these a text may deny something, though it has no negation.
 _DOUBTFUL = (
     r"-free\b|(?<!-)\b(?:"
     r"(?:off|out|away|aside|apart|free(?! to)|wrong|rarely|leave|left|non?(?=-))\b"
     r"|un(?=\w+(?:ed|ble|afe|ary)\b)"
-    r"|fail|close|ignor|delet|remov|drop|reject|refus|deprecat|discourag|lack|replac)"
+    r"|fail|close|ignor|delet|remov|drop|reject|refus|deprecat|lack|replac)"
 )
 _ONLY = r"\b(?:only|alone|unless|until)\b"
 _EXCEPTION = r"\b(?:unless|until|without|except|before)\b"
-_WAIVER = r"need|optional|skip|requir|have to"
 
 
 class Clues(NamedTuple):
@@ -34,6 +43,7 @@ class Clues(NamedTuple):
     shared_words: float
     waives: float
     """The claim says that something is not needed."""
+    permits: float
     contrasts: float
     exchanged: float
     """`A, not B` against `B, not A`."""
@@ -54,32 +64,36 @@ class Clues(NamedTuple):
     """How many more words the claim's clause shares with one that agrees with it."""
 
 
-# A logistic regression, fitted on labelled rewordings and reversals of real guides.
+# A logistic regression, fitted on model-labelled rewordings and reversals of real guides.
 _WEIGHTS = Clues(
-    denied_share=2.2,
+    denied_share=1.9,
     same_verb=1.0,
-    one_word=-0.9,
-    shared_words=-0.7,
-    waives=1.8,
-    contrasts=1.3,
-    exchanged=1.5,
-    same_preference=-1.5,
-    same_number=-1.3,
-    without=-2.0,
-    denies_new=-0.7,
-    only=-2.4,
-    doubtful=-2.0,
-    both_deny=-1.9,
-    also_asserted=-0.9,
-    rest_agrees=-0.9,
+    one_word=-0.6,
+    shared_words=-0.6,
+    waives=1.2,
+    permits=0.7,
+    contrasts=1.4,
+    exchanged=1.0,
+    same_preference=-1.4,
+    same_number=-1.9,
+    without=-2.2,
+    denies_new=-0.5,
+    only=-2.2,
+    doubtful=-2.2,
+    both_deny=-2.0,
+    also_asserted=-1.3,
+    rest_agrees=-0.6,
     agreement=-0.4,
 )
-_THRESHOLD = 1.5
+_THRESHOLD = 1.45
+# Real texts have a few. Two long lists could have thousands.
+_MOST_DISPUTES = 32
 
 
 def denying(claim: str, passages: Sequence[str]) -> str | None:
     """The passage that a clause of the claim most probably reverses, if one probably does."""
-    scores = ((_score(clues), passage) for clues, passage in _disputes(claim, passages))
+    disputes = islice(_disputes(claim, passages), _MOST_DISPUTES)
+    scores = ((_score(clues), passage) for clues, passage in disputes)
     score, passage = max(scores, default=(-math.inf, None))
     return passage if score > _THRESHOLD else None
 
@@ -92,7 +106,13 @@ def _disputes(claim: str, passages: Sequence[str]) -> Iterator[tuple[Clues, str]
     """Each place where the claim or a passage asserts a word that the other denies."""
     if not any(map(has_denial, [claim, *passages])):
         return
-    stated = [(passage, clause) for passage in passages for clause in clauses(passage)]
+    stated = [
+        (passage, clause)
+        for passage in passages
+        for clause in clauses(passage)
+        # A heading only names a subject, unless it forbids it.
+        if clause.is_denial or not passage.startswith(("#", "```"))
+    ]
     # What the claim also says itself is not in dispute.
     repeated = {(own.is_denial, own.words) for own in clauses(claim)}
     disputable = [(text, one) for text, one in stated if (one.is_denial, one.words) not in repeated]
@@ -136,7 +156,8 @@ def _clues(
         same_verb=frozenset() < denial.verb <= assertion.words,
         one_word=len(_scope(denial)) == 1,
         shared_words=math.log(shared),
-        waives=own.is_denial and bool(re.search(_WAIVER, own.text)),
+        waives=own.is_denial and _waives(own) and not _is_lenient(passage),
+        permits=not own.is_denial and bool(re.search(PERMISSION, own.text)),
         contrasts=bool(denial.contrasted),
         exchanged=bool(denial.preferred & _denied(asserting_text)),
         same_preference=frozenset() < denial.preferred <= _asserted(asserting_text),
@@ -159,6 +180,15 @@ def _agrees(own: Clause, other: Clause) -> bool:
     if other.contrasted and other.denied.isdisjoint(own.words):
         return False
     return not own.contrasted or 2 * len(own.denied & other.words) > len(own.denied)
+
+
+def _waives(denial: Clause) -> bool:
+    return bool(re.search(r"need|optional|skip|requir|have to", denial.text))
+
+
+def _is_lenient(text: str) -> bool:
+    waivers = (_waives(clause) for clause in clauses(text) if clause.is_denial)
+    return bool(re.search(rf"{PERMISSION}|{_ONLY}|optional", plain(text))) or any(waivers)
 
 
 def _scope(denial: Clause) -> Words:

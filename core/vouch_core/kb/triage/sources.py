@@ -26,8 +26,10 @@ _PADDING = 8
 # A line break in hard-wrapped prose: before a small letter, or after a line of the usual width.
 _WRAP = (
     rb"\n(?=[ \t]{0,20}[a-z]+\b[^-./:])"
-    rb"|\n(?<=[^\n]{50}[^\n|>:]\n)(?<![^\n]{101}\n)(?=[ \t]{0,20}(?:`\w|[(\[])| {2,20}[A-Z])"
+    rb"|\n(?<=[^\n]{50}[^\n|>:]\n)(?<![^\n]{101}\n)(?=[ \t]{0,20}(?:`\w|[a-z(\[])| {2,20}[A-Z])"
 )
+# What leads into a list of things not to do.
+_FORBIDDING = r"(?i)\W*(?:\w+ ){0,3}\W*(?:never|do not|don'?ts?|must not|not to|avoid)(?: do)?\W*"
 _PASSAGE = re.compile(rb"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=e\.g|i\.e|/\.\.)\.|%s){0,400}[.!?]?" % _WRAP)
 
 
@@ -74,14 +76,18 @@ def _passages(content: bytes, text: str) -> list[Passage]:
 # Many proposals cite one source.
 @lru_cache(maxsize=32)
 def _sentences(content: bytes, start: int, end: int) -> list[tuple[int, int, str, frozenset[str]]]:
+    from vouch_core.kb.triage.clauses import NOT
     from vouch_core.kb.triage.words import subject_words
 
-    return [
-        (found.start(), found.start() + len(raw), text, subject_words(text))
-        for found in _PASSAGE.finditer(content, start, end)
-        for raw in [found[0].rstrip()]
-        for text in [raw.decode(errors="replace")]
-    ]
+    sentences, is_forbidden = [], False
+    for found in _PASSAGE.finditer(content, start, end):
+        text = (raw := found[0].rstrip()).decode(errors="replace")
+        if not text.startswith(("- ", "* ")):
+            is_forbidden = bool(re.fullmatch(_FORBIDDING, text))
+        elif is_forbidden and not re.search(NOT, text.lower()):
+            text = f"Never: {text[2:]}"
+        sentences.append((found.start(), found.start() + len(raw), text, subject_words(text)))
+    return sentences
 
 
 def _likely_stretches(content: bytes, text: str, size: int = 4096) -> list[tuple[int, int]]:

@@ -15,11 +15,11 @@ _ABOUT = 0.3
 # A sentence this close to the best may as well be the one.
 _RIVAL = 0.75
 _MOST_VALUES = 4
-_ACRONYM = r"[A-Z]{1,4}(?:s|ed)?(?:-|$)"
+_ACRONYM = r"(?:[a-z]+-)?[A-Z]{1,4}(?:s|ed)?(?:-|$)"
 # A tool with no capital letter, as in `bundled with tsup`.
 _MEANS = (
     r"\b(?:with|by|through|via|uses?|using|runs) ([a-z-]+)(?<!ing)(?<!ed)(?<!ly)(?<!s)"
-    r"(?=[.,;]| and | now|$| \w+ly)"
+    r"(?=[.,;]| and | for | now|$| \w+ly)"
 )
 
 
@@ -86,9 +86,11 @@ def _with_another_value(claim: str, value: str, sources: Sequence[SourceText]) -
     if _is_code(value):
         return rivals[0] if _has_other_code(rivals[0], rest, value) else None
     # `PRs`, `ORed` and `MIT-licensed` go by their start. Two letters may be the writer's own.
-    name = re.sub(r"(?<=[A-Z])(?:s|ed)$|-.*", "", value)[:5]
+    name = re.sub(r"^[a-z]+-(?=[A-Z])|(?<=[A-Z])(?:s|ed)$|-.*", "", value)[:5]
     is_new = len(name) > 2 and not any(source.mentions(name) for source in sources)
-    return rivals[0] if is_new else None
+    # A plain word passes for a tool's name only in the place of a name.
+    is_name = not value.islower() or not all(_has(claim, other) for other in _values(rivals[0]))
+    return rivals[0] if is_new and is_name else None
 
 
 def _has_other_code(passage: str, rest: str, code: str) -> bool:
