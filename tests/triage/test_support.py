@@ -207,6 +207,19 @@ def test_the_items_of_a_list_of_prohibitions_are_prohibited():
     assert support.opposing("Sign your commits.", guide) is None
 
 
+def test_an_item_is_read_with_the_denial_that_leads_into_its_list():
+    guide = [SourceText(b"No changelog entry is needed when:\n- updating documentation\n")]
+    assert support.opposing("Documentation updates can skip the changelog.", guide) is None
+
+
+@pytest.mark.parametrize(
+    ("claim", "source"),
+    [("It runs on macOS.", "It runs on Mac OS."), ("Call `close()` last.", "Last, close(pool).")],
+)
+def test_a_name_may_be_spelt_otherwise(claim, source):
+    assert support.lacking(claim, [SourceText(source.encode())]) == []
+
+
 def test_few_labelled_rewordings_are_flagged():
     flags = [is_flagged(new, old) for label, old, new in PAIRS if label == "duplicate"]
     assert sum(flags) <= 0.03 * len(flags)

@@ -102,7 +102,9 @@ def clauses(text: str) -> tuple[Clause, ...]:
 def _statements(text: str) -> Iterator[str]:
     """Asides in brackets come last. Preferring one thing over another denies the other."""
     text = re.sub(rf"(\b{_PREFER}[^;.]{{0,200}}?) over (?!\d)", r"\1, not ", text)
-    text = re.sub(r"^never: ", "never ", text)
+    # A list's item comes with its lead-in, and a purpose says nothing of its own.
+    text = re.sub(r"^never: ", "never ", re.sub(r"^optional: ", "skip ", text))
+    text = re.sub(r"(?<!\btry)(?<!\bbest) to avoid [^,;.]*", "", text)
     text = re.sub(
         r"(\b(?:prefer|favou?r) (?!to |of )[^;.,]{0,200}?|preferred) to ", r"\1, not ", text
     )

@@ -6,7 +6,7 @@ from vouch_core.kb.triage.clauses import NOT, Words, has_denial, plain, words_of
 
 # With these the two sides may change places too: `A before B` is `B after A`.
 _COMPARISONS = (
-    ("before", "after"),
+    ("before", "after|afterwards"),
     ("more|larger|longer|higher|faster", "less|fewer|smaller|shorter|lower|slower"),
 )
 _OPPOSITES = (
@@ -14,9 +14,13 @@ _OPPOSITES = (
     ("same|identical|equal|equally|together", "different|differently|separate|separately"),
     ("automatic|automatically", "manual|manually|by hand"),
     ("most|all|every|always", "few|rare|rarely|some|sometimes"),
-    ("all|every|full", "only(?!.* (?:if|when|once|after) )"),
+    ("all|every|everything|full|both|as well", "only(?!.* (?:if|when|once|after) )"),
     ("major", "minor"),
     ("true", "false"),
+    ("mandatory|required", "optional"),
+    ("single", "double|multiple|several"),
+    ("parallel|concurrently", "serially|sequentially"),
+    ("stable", "nightly|beta"),
     ("top|start|beginning", "bottom|end"),
     ("past", "present|imperative"),
     ("upper|uppercase|capital", "lower|lowercase"),
@@ -34,7 +38,9 @@ def inverts(claim: str, passage: str) -> bool:
     for pair in *_COMPARISONS, *_OPPOSITES, *prefixed:
         if not (own := _one_of(pair, claim)) or not (other := _one_of(pair, passage)):
             continue
-        if re.search(NOT, _clause_around(other)[0]) or _near(own).isdisjoint(_near(other)):
+        if re.search(rf"{NOT}|non-$", _clause_around(other)[0]) or _near(own).isdisjoint(
+            _near(other)
+        ):
             continue
         if _compare_differently(own, other) if pair in _COMPARISONS else _differ(own, other):
             return True

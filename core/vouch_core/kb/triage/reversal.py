@@ -56,6 +56,10 @@ class Clues(NamedTuple):
     only: float
     """`Only when green` is a way to say `not until green`."""
     doubtful: float
+    denies_twice: float
+    """As in `nothing goes in untested`."""
+    partly: float
+    """As in `not every change`."""
     both_deny: float
     also_asserted: float
     """The denying text asserts those words elsewhere."""
@@ -66,23 +70,25 @@ class Clues(NamedTuple):
 
 # A logistic regression, fitted on model-labelled rewordings and reversals of real guides.
 _WEIGHTS = Clues(
-    denied_share=1.9,
-    same_verb=1.0,
-    one_word=-0.6,
+    denied_share=1.8,
+    same_verb=0.9,
+    one_word=-0.5,
     shared_words=-0.6,
     waives=1.2,
-    permits=0.7,
-    contrasts=1.4,
-    exchanged=1.0,
-    same_preference=-1.4,
-    same_number=-1.9,
-    without=-2.2,
-    denies_new=-0.5,
+    permits=0.8,
+    contrasts=1.0,
+    exchanged=1.2,
+    same_preference=-1.3,
+    same_number=-2.1,
+    without=-1.6,
+    denies_new=-0.4,
     only=-2.2,
-    doubtful=-2.2,
-    both_deny=-2.0,
-    also_asserted=-1.3,
-    rest_agrees=-0.6,
+    doubtful=-2.0,
+    denies_twice=-0.8,
+    partly=-0.8,
+    both_deny=-2.1,
+    also_asserted=-1.2,
+    rest_agrees=-0.7,
     agreement=-0.4,
 )
 _THRESHOLD = 1.45
@@ -166,6 +172,8 @@ def _clues(
         denies_new=not own.denied <= words_of(plain(passage)),
         only=bool(re.search(_ONLY, assertion.statement)),
         doubtful=bool(_doubts(asserting_text) - _doubts(denying_text)),
+        denies_twice=bool(_doubts(denial.statement) - _doubts(asserting_text)),
+        partly=bool(re.search(r"\bnot (?:every|all|always|just|only)\b", denial.text)),
         both_deny=both_deny,
         also_asserted=disputed <= _asserted(denying_text),
         rest_agrees=bool((_asserted(claim) - own.words) & _asserted(passage)),

@@ -25,7 +25,7 @@ _SETTINGS_FILE = (
 _PADDING = 8
 # A line break in hard-wrapped prose: before a small letter, or after a line of the usual width.
 _WRAP = (
-    rb"\n(?=[ \t]{0,20}[a-z]+\b[^-./:])"
+    rb"\n(?=[ \t>]{0,20}[a-z]+\b[^-./:])"
     rb"|\n(?<=[^\n]{50}[^\n|>:]\n)(?<![^\n]{101}\n)(?=[ \t]{0,20}(?:`\w|[a-z(\[])| {2,20}[A-Z])"
 )
 # What leads into a list of things not to do.
@@ -79,13 +79,14 @@ def _sentences(content: bytes, start: int, end: int) -> list[tuple[int, int, str
     from vouch_core.kb.triage.clauses import NOT
     from vouch_core.kb.triage.words import subject_words
 
-    sentences, is_forbidden = [], False
+    sentences, lead = [], ""
     for found in _PASSAGE.finditer(content, start, end):
         text = (raw := found[0].rstrip()).decode(errors="replace")
         if not text.startswith(("- ", "* ")):
-            is_forbidden = bool(re.fullmatch(_FORBIDDING, text))
-        elif is_forbidden and not re.search(NOT, text.lower()):
-            text = f"Never: {text[2:]}"
+            is_denial = text.endswith(":") and len(text) < 80 and re.search(NOT, text.lower())
+            lead = "Never:" if re.fullmatch(_FORBIDDING, text) else text if is_denial else ""
+        elif lead and not re.search(NOT, text.lower()):
+            text = f"{lead} {text[2:]}"
         sentences.append((found.start(), found.start() + len(raw), text, subject_words(text)))
     return sentences
 
@@ -125,7 +126,9 @@ class SourceText:
             return True
         # A pattern, as `*_test.go` or `run <name>`, is given by its fixed parts.
         fixed = [
-            part for part in re.split(r"\*+|<[\w -]+>|\.{3}", command) if re.search(r"\w", part)
+            part
+            for part in re.split(r"\*+|<[\w -]+>|\.{3}|(?<=\()\)", command)
+            if re.search(r"\w", part)
         ]
         if fixed and fixed != [command] and all(map(self.mentions, fixed)):
             return True
@@ -139,6 +142,13 @@ class SourceText:
     def mentions(self, value: str) -> bool:
         """Whether it has a name, path or command, at the start of a word."""
         wanted = re.escape(" ".join(value.lower().split()).removesuffix("s") or "s")
+        # `macOS` is `Mac OS`.
+        if (
+            value.isalpha()
+            and len(value) > 4
+            and re.search(rf"\b{'[ -]?'.join(wanted)}", self._text)
+        ):
+            return True
         # `Postgres` is in `PostgreSQL`, but `src/app` is not in `src/app-tests`.
         end = r"(?!-?[a-rt-z])" if re.search(r"[/.][\w.-]*\w$", value) else ""
         return bool(re.search(rf"{wanted}(?<![a-z]{wanted}){end}", self._text))

@@ -13,7 +13,7 @@ from vouch_core.kb.triage.words import CODE, MAX_CHARACTERS, subject_words, toke
 # The overlap from which a sentence of the source is taken to be the one that the claim is about.
 _ABOUT = 0.3
 # A sentence this close to the best may as well be the one.
-_RIVAL = 0.75
+_RIVAL = 0.85
 _MOST_VALUES = 4
 _ACRONYM = r"(?:[a-z]+-)?[A-Z]{1,4}(?:s|ed)?(?:-|$)"
 # A tool with no capital letter, as in `bundled with tsup`.
