@@ -112,6 +112,9 @@ def test_the_reply_to_the_request_for_findings_needs_no_label():
         ("always use the widest column", None),
         ("use pytest for this one", None),
         ("always show the total", None),
+        ("prefer short answers", None),
+        ("use the mise tasks", None),
+        ("never force-push, add tests, run the linter, and open a PR", None),
         ("from now on products can have a price", None),
         ("remember to update tests", None),
         ("no, use `uv run pytest`", "Use `uv run pytest`."),
@@ -130,6 +133,7 @@ def test_only_a_standing_instruction_is_a_correction(prompt, claim):
 
 
 NO_PYTEST = "Exit code 1\n/usr/bin/python3: No module named pytest"
+NO_PYTHON = "Exit code 127\nzsh: command not found: python"
 EDIT = Observation.of_call("Edit", {"file_path": "a.py"}, 1)
 
 
@@ -164,18 +168,17 @@ EDIT = Observation.of_call("Edit", {"file_path": "a.py"}, 1)
         ),
         (
             [
-                ran("ls && python -c 'print(1)'", "Exit code 127\nzsh: command not found: python"),
-                ran("ls && python3 -c 'print(1)'"),
+                ran("cd api && python -c 1 && ls", NO_PYTHON),
+                ran("cd api && .venv/bin/python -c 1 && ls"),
             ],
-            "`python` fails here (command not found: python); use `python3`.",
+            "`python` fails here (command not found: python); use `.venv/bin/python` in `api`.",
         ),
+        ([ran("python -m pytest", NO_PYTHON), ran("python3 -m pytest")], None),
+        ([ran("python -c 1", NO_PYTHON), ran("/opt/bin/python -c 1 || echo none")], None),
+        ([ran("make test", "parallel: command not found"), ran("cargo test")], None),
         (
             [ran("python3 a.py", "Exit code 1\nNo module named 'h2'"), ran("uv run python3 a.py")],
             "`python3` fails here (No module named 'h2'); use `uv run python3`.",
-        ),
-        (
-            [ran("wc p/[n].ts", "zsh: no matches found: p/[n].ts"), ran("wc 'p/[n].ts'")],
-            "Quote paths that have square brackets, or zsh fails here (no matches found).",
         ),
         ([ran("go test", "Exit code 1\nsetup failed"), ran("GOCACHE=/tmp/go go test")], None),
         ([ran("pytest", NO_PYTEST), EDIT, ran("uv run pytest")], None),

@@ -82,7 +82,7 @@ def repairs(observations: Sequence[Observation]) -> Iterator[Lesson]:
             right = _parse(later.cmd)
             if (right and right == wrong) or line in explained:
                 break
-            text = _other_name(failed.cmd, later.cmd, line) or _quoting(later.cmd, line)
+            text = _other_name(failed.cmd, later.cmd, line)
             if text := text or (wrong and right and _advice(wrong, right, line)):
                 explained.add(line)
                 quote = f"$ {failed.cmd}\n{line}\n$ {later.cmd}"
@@ -98,19 +98,14 @@ def _other_name(failed: str, worked: str, failure: str) -> str | None:
     name = missing[missing.lastindex or 0]
     if _LOOKING.fullmatch(name) or not (call := re.search(rf"(?<!\S){name}( [^\s&|;]+)", failed)):
         return None
-    spellings = rf"{_RUNNERS}{name}|[\w.~/-]+/{name}|{name}3"
+    spellings = rf"{_RUNNERS}{name}|[\w.~/-]+/{name}"
     found = re.search(rf"(?<!\S)({spellings}){re.escape(call[1])}", worked)
-    if not found or _WORKAROUND.search(found[1]):
+    # In a chain of alternatives, another one may be what worked.
+    if not found or _WORKAROUND.search(found[1]) or "||" in worked:
         return None
-    return f"`{name}` fails here ({_cause(failure)}); use `{found[1]}`."
-
-
-def _quoting(worked: str, failure: str) -> str | None:
-    """Say that zsh took a path such as `app/[id]/page.tsx` for a pattern, if quotes cured that."""
-    _, _, path = failure.partition("no matches found: ")
-    if "[" in path and (f"'{path}'" in worked or f'"{path}"' in worked):
-        return "Quote paths that have square brackets, or zsh fails here (no matches found)."
-    return None
+    folder = re.match(r"cd (\w[\w./-]*) && ", worked)
+    where = f" in `{folder[1]}`" if folder and found[1][0] not in "/~" else ""
+    return f"`{name}` fails here ({_cause(failure)}); use `{found[1]}`{where}."
 
 
 def _advice(wrong: _Command, right: _Command, failure: str) -> str | None:
@@ -128,7 +123,14 @@ def _advice(wrong: _Command, right: _Command, failure: str) -> str | None:
             if elsewhere
             else None
         )
+    # Any agent finds `python3` at its second try.
+    if failing.replace("python3", "python") == working.replace("python3", "python"):
+        return None
     wrapped = len(shared) == len(wrong.words)
+    # Where a helper is missing, another command mostly does some other part of the job.
+    missing = _MISSING.search(failure)
+    if missing and missing[missing.lastindex or 0] not in wrong.words and not wrapped:
+        return None
     same_job = wrong.job is not None and wrong.job == right.job and not working.endswith(":fix")
     other_program = len(shared) >= max(1, min(len(wrong.words), len(right.words)) - 1)
     if (_WRONG_COMMAND if wrong.job else _WRONG_PROGRAM).search(failure):

@@ -72,7 +72,8 @@ _ALWAYS = any_of(
 # People say these of a project, and seldom of one task, so they need no "always".
 _STANDING = any_of(
     # Which tool to use.
-    rf"(?:{_WE} (?:should |must |need to |have to |only )?)?use (?:the |an? |only )?{_TOOL}",
+    rf"(?:{_WE} (?:should |must |need to |have to |only )?)?use (?:an? |only )?{_TOOL}",
+    r"use the \W?(?:venv|virtual ?env)",
     rf"(?:{_WE}(?:'re|'m| are| am)(?: not)? using|(?:we )?{_DO_NOT} use|stop using) {_TOOL}",
     rf"we(?:'ve| have)? (?:switched|moved|migrated) to {_TOOL}",
     rf"(?:in )?{_PROJECT},? (?:we )?(?:uses?|is using|always|{_DO_NOT})\b",
@@ -93,9 +94,10 @@ _STANDING = any_of(
     r"(?:the )?commit messages (?:should|must)\b",
     rf"(?:avoid|{_DO_NOT}) .* in (?:the )?commit messages?\b",
     r"(?:use|run) .*\b(?:before|after) (?:\w+ ){0,2}(?:any|every|each) (?:commit|push|PR|change)",
-    r"use (?:the )?(?:conventional commit|(?:british|american|uk|us) (?:english|spelling))",
+    r"use (?:the )?conventional commit",
     # House style.
-    r"(?:we (?:should )?)?prefer (?!to\b|the\b|option)\S+ \S",
+    r"prefer (?:\S+ ){1,3}(?:over|instead of) \S",
+    r"we (?:should )?prefer (?!to\b|the\b|option)\S+ \S",
     rf"(?:no|{_DO_NOT} (?:use|add)|stop using) (?:any )?(?:emoji|em.?dash|inline (?:style|css)"
     r"|magic (?:number|string)|hard.?coded|`?any`? type)",
     rf"{_DO_NOT} hard.?code (?:any|secret|credential|api|colou?r|path|url)",
@@ -104,7 +106,9 @@ _STANDING = any_of(
 )
 _FOR_THIS_TASK = any_of(
     r"\b(?:this time|that one|there|here|I said|could|I want|I'd like|you will|you \w+ed)\b",
-    r"\bit$|\bthem\b|\w\.\.\.",
+    r"\bit$|\bthem\b|\w\.\.|\bthe current (?!PR)|\btry\b",
+    # A checklist.
+    r"(?:, [^,]+){3}",
 )
 
 
