@@ -91,7 +91,7 @@ _WEIGHTS = Clues(
     rest_agrees=-0.7,
     agreement=-0.4,
 )
-_THRESHOLD = 1.45
+_THRESHOLD = 1.35
 # Real texts have a few. Two long lists could have thousands.
 _MOST_DISPUTES = 32
 
