@@ -113,6 +113,7 @@ def test_the_reply_to_the_request_for_findings_needs_no_label():
         ("use pytest for this one", None),
         ("always show the total", None),
         ("prefer short answers", None),
+        ("Never commit scratch/, which belongs to the\nother team", None),
         ("use the mise tasks", None),
         ("never force-push, add tests, run the linter, and open a PR", None),
         ("from now on products can have a price", None),
