@@ -116,7 +116,7 @@ def test_private_text_is_not_captured_even_where_the_agent_repeats_it(store):
     session.run("echo <private>hunter</private>", "b", error="Exit code 1\n<private>hunter")
     assert not any(word in session.buffer.read_text() for word in ("corp.example", "hunter"))
     session.run("ping db7.corp.example")
-    answer(session, "Gotcha: db7.corp.example drops idle links after a minute.")
+    answer(session, "Findings: db7.corp.example drops idle links after a minute.")
     session.end()
     assert b"corp.example" not in b"".join(store.files().values())
     assert not claims(store)
@@ -125,7 +125,7 @@ def test_private_text_is_not_captured_even_where_the_agent_repeats_it(store):
 def test_no_path_of_this_machine_is_in_a_page_or_claim(session, store, isolated_user):
     session.run(f"cd {store.project} && make", f"cat {isolated_user}/.netrc")
     session.run("make", error=f"Exit code 2\nerror: {store.project}/a.c is missing")
-    answer(session, f"Gotcha: never edit {store.project}/gen/api.py by hand.")
+    answer(session, f"Findings: never edit {store.project}/gen/api.py by hand.")
     body = session.page()
     assert section(body, "observations")[:2] == ["Ran: cd . && make", "Ran: cat ~/.netrc"]
     assert str(store.project) not in body

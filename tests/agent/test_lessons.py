@@ -38,7 +38,7 @@ FACTS = [
         "Done.\n\nThings worth knowing for next time:\n- {}\n- {}\n- I ran it twice.\n- {}",
         "**Lessons learned**\n* {}\n* {}\n* {}\n\n## Next\nThe pool needs a size limit.",
         "I fixed it. FINDINGS: {} {} {}\nThe pool needs a size limit.",
-        "**Gotcha:** {}\n\nOne gotcha: {}\n\nNote for future sessions: {}",
+        "**Lesson learned:** {}\n\nKey lessons: {}\n\nNote for future sessions: {}",
     ],
 )
 def test_labelled_findings_are_filed_without_their_label(answer):
@@ -46,7 +46,7 @@ def test_labelled_findings_are_filed_without_their_label(answer):
 
 
 def test_a_finding_is_capitalised_unless_it_may_start_with_a_name():
-    answer = "Gotcha: the pool counts idle sockets. urllib3 keeps ten for each host"
+    answer = "Findings: the pool counts idle sockets. urllib3 keeps ten for each host"
     assert taught(ANSWER, answer) == [
         "The pool counts idle sockets.",
         "urllib3 keeps ten for each host.",
@@ -58,15 +58,17 @@ def test_a_finding_is_capitalised_unless_it_may_start_with_a_name():
     [
         FACTS[2],
         f"## Key takeaways\n- {FACTS[2]}",
+        f"## Gotchas\n- {FACTS[2]}",
+        f"## Lessons learned\n- I was wrong. {FACTS[2]}",
         f"## Findings\n- The guard on line 4 was wrong.\n- {FACTS[2]}",
         "Findings: the bug is a missing import.",
         "Findings: added a check that `size` is positive.",
-        "Gotcha: `Close` must now release the lock.",
-        "Gotcha: it must run before `init()` does.",
-        "Gotcha: the guard at `pool.go:40` must come first.",
-        "Gotcha: should `make test` always run first?",
-        f"```\nGotcha: {FACTS[2]}\n```",
-        "Gotcha: bug fixes go to the stable\u202e branch, not main.",
+        "Findings: `Close` must now release the lock.",
+        "Findings: it must run before `init()` does.",
+        "Findings: the guard at `pool.go:40` must come first.",
+        "Findings: should `make test` always run first?",
+        f"```\nFindings: {FACTS[2]}\n```",
+        "Findings: bug fixes go to the stable\u202e branch, not main.",
     ],
 )
 def test_talk_about_the_work_is_not_filed(answer):
@@ -106,7 +108,9 @@ def test_the_reply_to_the_request_for_findings_needs_no_label():
         ("run ruff before every commit", "Run ruff before every commit."),
         ("we use pdm, remember that and try again", "We use pdm."),
         ("create a rule saying that tests must not sleep", "Tests must not sleep."),
-        ("prefer dataclasses over dicts", "Prefer dataclasses over dicts."),
+        ("we prefer dataclasses over dicts", "We prefer dataclasses over dicts."),
+        ("never commit unless I ask, please undo it", "Never commit unless I ask."),
+        ("remember to commit after each item", None),
         ("sort it, and remember that names come first", None),
         ("// always run on deploy hooks", None),
         ("always use the widest column", None),
@@ -174,6 +178,7 @@ EDIT = Observation.of_call("Edit", {"file_path": "a.py"}, 1)
             ],
             "`python` fails here (command not found: python); use `.venv/bin/python` in `api`.",
         ),
+        ([ran("cd a && make test", "zsh:cd:1: no such file"), ran("pwd; make test")], None),
         ([ran("python -m pytest", NO_PYTHON), ran("python3 -m pytest")], None),
         ([ran("python -c 1", NO_PYTHON), ran("/opt/bin/python -c 1 || echo none")], None),
         ([ran("make test", "parallel: command not found"), ran("cargo test")], None),
@@ -233,7 +238,7 @@ TRANSCRIPTS = {
             "type": "assistant",
             "message": {
                 "content": [
-                    {"type": "text", "text": "Gotcha: CI rejects what precedes a call."},
+                    {"type": "text", "text": "Findings: CI rejects what precedes a call."},
                     {"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": "pytest"}},
                 ]
             },
@@ -306,7 +311,7 @@ def test_a_file_that_is_no_transcript_is_refused_by_name(tmp_path):
 
 
 pieces = st.sampled_from(
-    [RULE, "Gotcha: ", "no, ", "always use uv", "`", "**", "\n- ", " — ", "(", ". ", "<private>"]
+    [RULE, "Findings: ", "no, ", "always use uv", "`", "**", "\n- ", " — ", "(", ". ", "<private>"]
 )
 
 

@@ -70,7 +70,8 @@ def repairs(observations: Sequence[Observation]) -> Iterator[Lesson]:
     explained: set[str] = set()
     for number, failed in enumerate(acts):
         said = [line for line in (failed.error or "").split(" · ") if not _STATUS.match(line)]
-        if not said:
+        # A failed `cd` says nothing of the command after it.
+        if not said or re.search(r"\bcd:", said[0]):
             continue
         wrong = _parse(failed.cmd)
         line = next(filter(_WRONG_COMMAND.search, said), said[0])
@@ -166,6 +167,6 @@ def _parse(command: str) -> _Command | None:
         return None
     if not words or _LOOKING.fullmatch(words[0]) or "/tmp/" in words[0]:
         return None
-    if {"--help", "--version", "|", "||", ";"} & set(words):
+    if {"--help", "--version", "|", "||"} & set(words) or any(word.endswith(";") for word in words):
         return None
     return None if "\n" in command or "&&" in words else _Command(folder.removesuffix("."), words)

@@ -15,7 +15,7 @@ _LONGEST_PROMPT = 1500
 
 # A project picks one of each kind for good: a package manager, a runner, a checker, a shell.
 _TOOL = (
-    r"`?(?:p?npm|yarn|bun|deno|uv|pip|poetry|pdm|conda|hatch|tox|nox|mise|nix|gradle|maven"
+    r"`?(?:p?npm|yarn|bun|deno|uv|pip|poetry|pdm|conda|hatch|tox|nox|mise|gradle|maven"
     r"|bazel|cmake|python3|\.?venv|virtual ?env\w*|pytest|unittest|jest|vitest|[xn]unit|mstest"
     r"|ruff|mypy|pyright|eslint|biome|prettier|powershell|pwsh|zsh|wsl|docker[ -]compose|podman"
     r"|(?<=`)(?:make|just|task))(?![\w-]|\.\w)"
@@ -93,16 +93,14 @@ _STANDING = any_of(
     r"(?:must|needs? an?|(?:should )?(?:always|never)|go (?:in|to))\b",
     r"(?:the )?commit messages (?:should|must)\b",
     rf"(?:avoid|{_DO_NOT}) .* in (?:the )?commit messages?\b",
-    r"(?:use|run) .*\b(?:before|after) (?:\w+ ){0,2}(?:any|every|each) (?:commit|push|PR|change)",
+    r"(?:use|run) .*\bbefore (?:\w+ ){0,2}(?:any|every|each) (?:commit|push|PR|change)",
     r"use (?:the )?conventional commit",
     # House style.
-    r"prefer (?:\S+ ){1,3}(?:over|instead of) \S",
     r"we (?:should )?prefer (?!to\b|the\b|option)\S+ \S",
-    rf"(?:no|{_DO_NOT} (?:use|add)|stop using) (?:any )?(?:emoji|em.?dash|inline (?:style|css)"
+    rf"(?:no|{_DO_NOT} (?:use|add)|stop using) (?:any )?(?:emoji|inline (?:style|css)"
     r"|magic (?:number|string)|hard.?coded|`?any`? type)",
     rf"{_DO_NOT} hard.?code (?:any|secret|credential|api|colou?r|path|url)",
     rf"{_DO_NOT} (?:suppress|disable|skip|ignore) (?:any )?(?:warnings|tests|lint)",
-    rf"we {_DO_NOT} (?:need|want|care about) (?:any )?backwards?.compat",
 )
 _FOR_THIS_TASK = any_of(
     r"\b(?:this time|that one|there|here|I said|could|I want|I'd like|you will|you \w+ed)\b",
@@ -139,10 +137,11 @@ def _instruction(clause: str) -> str | None:
     text = _trimmed(_SAYS_LATER.sub("", clause))
     if text != clause and _ORDER.match(text):
         return text
-    if frame := _REMINDS.match(text):
-        text = _trimmed(text[frame.end() :])
     if text != clause and _PRACTICE.search(text) and _BINDS.search(text):
         return text
+    # A reminder mostly steers the task in hand, so it needs more.
+    if frame := _REMINDS.match(text):
+        text = _trimmed(text[frame.end() :])
     always = _ALWAYS.match(text)
     if always and (_PRACTICE.search(text) or _HABIT.match(text, always.end())):
         return text
@@ -150,4 +149,6 @@ def _instruction(clause: str) -> str | None:
 
 
 def _trimmed(text: str) -> str:
-    return _SIGN_OFF.sub("", _FILLER.sub("", text, count=1))
+    """Take off the words around an instruction, and a request that follows it."""
+    text = _FILLER.sub("", text, count=1).partition(", please ")[0]
+    return _SIGN_OFF.sub("", text)

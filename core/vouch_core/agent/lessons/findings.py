@@ -1,7 +1,7 @@
 """Find what an agent itself calls a lesson for later work.
 
 Nearly all of an answer reports on the work in hand, even where it is worded as a rule or headed
-"Notes" or "Takeaways". So only a label that promises more counts, and nothing else is read.
+"Notes" or "Gotchas". So only a label that promises more counts, and nothing else is read.
 """
 
 import re
@@ -13,7 +13,7 @@ from vouch_core.agent.lessons.sentences import sentences
 from vouch_core.agent.lessons.wording import any_of, prose, stands_alone
 
 _LESSONS = (
-    r"(?:\w+ )?(?:gotchas?|lessons(?: from this session)?|lessons? learn(?:ed|t))"
+    r"(?:\w+ )?(?:lessons(?: from this session)?|lessons? learn(?:ed|t))"
     r"|(?:\w+ ){1,4}(?:for (?:next time|(?:future|later) (?:sessions|agents|runs))"
     r"|about (?:this|the) (?:repo|repository|project|codebase))"
 )
@@ -37,11 +37,13 @@ def findings(answer: str, *, asked: bool = False) -> Iterator[Lesson]:
         section = list(group)
         # A review has this heading too, but then some of its sentences are about the work.
         is_list = _FINDINGS.fullmatch(heading) and all(_is_lesson(one.text) for one in section)
-        headed = labelled = bool(asked or is_list or _HEADING.fullmatch(heading))
+        headed, labelled = bool(is_list or _HEADING.fullmatch(heading)), False
         for text, quote, _, first in section:
             label = _LABEL.match(text)
-            labelled = headed or bool(label) or (labelled and not first)
-            if labelled and _is_lesson(statement := text[label.end() if label else 0 :]):
+            labelled = bool(label) or (labelled and not first)
+            # The rest of a list's item explains its first sentence, and means little alone.
+            is_finding = asked or labelled or (headed and first)
+            if is_finding and _is_lesson(statement := text[label.end() if label else 0 :]):
                 yield Lesson(_as_sentence(statement), quote, quote, "finding")
 
 
