@@ -134,6 +134,9 @@ def _advice(wrong: _Command, right: _Command, failure: str) -> str | None:
         return None
     same_job = wrong.job is not None and wrong.job == right.job and not working.endswith(":fix")
     other_program = len(shared) >= max(1, min(len(wrong.words), len(right.words)) - 1)
+    # With no known job, a command on the same file may only print it.
+    program = os.path.basename(wrong.words[0]).rstrip("3")
+    other_program = other_program and (bool(wrong.job) or program in working)
     if (_WRONG_COMMAND if wrong.job else _WRONG_PROGRAM).search(failure):
         # A long command that gets round a broken set-up is no way to do the job.
         usual = len(working.split()) <= _LONGEST_USUAL and "/" not in working.partition(" ")[2]

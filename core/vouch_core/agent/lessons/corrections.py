@@ -66,7 +66,7 @@ _HABIT = any_of(
 )
 _BINDS = any_of(rf"\b(?:must|always|only|every|whenever|before|after|not|{_DO_NOT})\b")
 _ALWAYS = any_of(
-    r"(?:make sure (?:to |that )?)?(?:(?:we|you) (?:should |must |need to )?)?"
+    r"(?:make sure (?:to |that )?)?(?:we |(?:we|you) (?:should|must|need to) )?"
     r"(?:always|never|(?:do not|don'?t) ever) (?!mind|\w+(?:ed|ing|[^s]s)\b|saw|had|got)(?=\S+ \S)"
 )
 # People say these of a project, and seldom of one task, so they need no "always".
