@@ -34,6 +34,7 @@ FACTS = [
     "answer",
     [
         "## Findings\n\n1. {}\n2. {}\n3. {}",
+        "## Findings\n\n{} {} {}",
         "What I learned:\n\n- {}\n- {}\n- {}",
         "Done.\n\nThings worth knowing for next time:\n- {}\n- {}\n- I ran it twice.\n- {}",
         "**Lessons learned**\n* {}\n* {}\n* {}\n\n## Next\nThe pool needs a size limit.",
@@ -117,6 +118,7 @@ def test_the_reply_to_the_request_for_findings_needs_no_label():
         ("use pytest for this one", None),
         ("always show the total", None),
         ("prefer short answers", None),
+        ("good work, please never push to main", "Never push to main."),
         ("you always build the image twice", None),
         ("you must never push to main", "You must never push to main."),
         ("Never commit scratch/, which belongs to the\nother team", None),

@@ -126,7 +126,9 @@ def corrections(prompt: str) -> Iterator[Lesson]:
 def _instructions(sentence: str) -> Iterator[str]:
     for start in _CLAUSE.finditer(sentence):
         if text := _instruction(_trimmed(sentence[start.end() :])):
-            yield sentence if start.end() and _CONDITION.match(sentence) else text
+            # A request that follows the rule is for now.
+            rule = text.partition(", please ")[0]
+            yield sentence if start.end() and _CONDITION.match(sentence) else rule
 
 
 def _instruction(clause: str) -> str | None:
@@ -149,6 +151,4 @@ def _instruction(clause: str) -> str | None:
 
 
 def _trimmed(text: str) -> str:
-    """Take off the words around an instruction, and a request that follows it."""
-    text = _FILLER.sub("", text, count=1).partition(", please ")[0]
-    return _SIGN_OFF.sub("", text)
+    return _SIGN_OFF.sub("", _FILLER.sub("", text, count=1))

@@ -37,12 +37,12 @@ def findings(answer: str, *, asked: bool = False) -> Iterator[Lesson]:
         section = list(group)
         # A review has this heading too, but then some of its sentences are about the work.
         is_list = _FINDINGS.fullmatch(heading) and all(_is_lesson(one.text) for one in section)
-        headed, labelled = bool(is_list or _HEADING.fullmatch(heading)), False
+        headed, labelled = _HEADING.fullmatch(heading), False
         for text, quote, _, first in section:
             label = _LABEL.match(text)
             labelled = bool(label) or (labelled and not first)
             # The rest of a list's item explains its first sentence, and means little alone.
-            is_finding = asked or labelled or (headed and first)
+            is_finding = asked or is_list or labelled or (headed and first)
             if is_finding and _is_lesson(statement := text[label.end() if label else 0 :]):
                 yield Lesson(_as_sentence(statement), quote, quote, "finding")
 
