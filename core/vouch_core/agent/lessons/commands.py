@@ -83,8 +83,8 @@ def repairs(observations: Sequence[Observation]) -> Iterator[Lesson]:
             right = _parse(later.cmd)
             if (right and right == wrong) or line in explained:
                 break
-            text = _other_name(failed.cmd, later.cmd, line)
-            if text := text or (wrong and right and _advice(wrong, right, line)):
+            other_name = _other_name(failed.cmd, later.cmd, line)
+            if text := other_name or (wrong and right and _advice(wrong, right, line)):
                 explained.add(line)
                 quote = f"$ {failed.cmd}\n{line}\n$ {later.cmd}"
                 yield Lesson(text, quote, f"{quote}\n(succeeded)", "command")

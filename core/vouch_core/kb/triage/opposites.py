@@ -38,9 +38,8 @@ def inverts(claim: str, passage: str) -> bool:
     for pair in *_COMPARISONS, *_OPPOSITES, *prefixed:
         if not (own := _one_of(pair, claim)) or not (other := _one_of(pair, passage)):
             continue
-        if re.search(rf"{NOT}|non-$", _clause_around(other)[0]) or _near(own).isdisjoint(
-            _near(other)
-        ):
+        is_negated = re.search(rf"{NOT}|non-$", _clause_around(other)[0])
+        if is_negated or _near(own).isdisjoint(_near(other)):
             continue
         if _compare_differently(own, other) if pair in _COMPARISONS else _differ(own, other):
             return True

@@ -39,31 +39,40 @@ class Clues(NamedTuple):
     denied_share: float
     """How much of what is denied is asserted."""
     same_verb: float
+    """The word after `not` is asserted."""
     one_word: float
+    """Only one word is denied."""
     shared_words: float
     waives: float
     """The claim says that something is not needed."""
     permits: float
+    """The claim allows what the passage denies."""
     contrasts: float
+    """The denial is the second half of `A, not B`."""
     exchanged: float
     """`A, not B` against `B, not A`."""
     same_preference: float
+    """Both texts ask for that `A`."""
     same_number: float
     """`At most 80` is a way to say `not over 80`."""
     without: float
+    """The denial starts with `without`."""
     denies_new: float
     """The claim denies a word that the passage lacks."""
     only: float
     """`Only when green` is a way to say `not until green`."""
     doubtful: float
+    """The asserting text has a word of its own such as `off` or `remove`."""
     denies_twice: float
     """As in `nothing goes in untested`."""
     partly: float
     """As in `not every change`."""
     both_deny: float
+    """The claim and a passage deny the same word."""
     also_asserted: float
     """The denying text asserts those words elsewhere."""
     rest_agrees: float
+    """The claim's other clauses assert a word that the passage does."""
     agreement: float
     """How many more words the claim's clause shares with one that agrees with it."""
 
@@ -135,7 +144,7 @@ def _are_opposed(one: Clause, other: Clause) -> bool:
     if one.is_denial == other.is_denial or _scope(denial).isdisjoint(assertion.words):
         return False
     # `Skip it if it is there` agrees with `add it if it is not`.
-    if {_is_negated(denial.statement), _is_negated(assertion.statement)} == {True, False}:
+    if {_condition_is_negated(denial), _condition_is_negated(assertion)} == {True, False}:
         return False
     # `Not synchronous` is `asynchronous`.
     if any(f"{prefix}{word}" in assertion.words for prefix in ("a", "un") for word in denial.words):
@@ -211,9 +220,9 @@ def _asserted(text: str) -> Words:
     return frozenset().union(*(clause.words for clause in clauses(text) if not clause.is_denial))
 
 
-def _is_negated(statement: str) -> bool | None:
-    """Whether its condition is negated, if it has one."""
-    condition = re.search(r"\b(?:if|when)\b[^,]*", statement)
+def _condition_is_negated(clause: Clause) -> bool | None:
+    """None if it has no condition."""
+    condition = re.search(r"\b(?:if|when)\b[^,]*", clause.statement)
     return bool(re.search(NOT, condition[0])) if condition else None
 
 

@@ -142,16 +142,13 @@ class SourceText:
     def mentions(self, value: str) -> bool:
         """Whether it has a name, path or command, at the start of a word."""
         wanted = re.escape(" ".join(value.lower().split()).removesuffix("s") or "s")
-        # `macOS` is `Mac OS`.
-        if (
-            value.isalpha()
-            and len(value) > 4
-            and re.search(rf"\b{'[ -]?'.join(wanted)}", self._text)
-        ):
-            return True
         # `Postgres` is in `PostgreSQL`, but `src/app` is not in `src/app-tests`.
         end = r"(?!-?[a-rt-z])" if re.search(r"[/.][\w.-]*\w$", value) else ""
-        return bool(re.search(rf"{wanted}(?<![a-z]{wanted}){end}", self._text))
+        if re.search(rf"{wanted}(?<![a-z]{wanted}){end}", self._text):
+            return True
+        # `macOS` is `Mac OS`. This search is slower, so it comes second.
+        is_word = value.isalpha() and len(value) > 4
+        return is_word and bool(re.search(rf"\b{'[ -]?'.join(wanted)}", self._text))
 
     @cached_property
     def amounts(self) -> set[str]:

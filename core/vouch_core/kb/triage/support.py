@@ -48,9 +48,10 @@ def departure(claim: str, quote: str) -> str | None:
 def opposing(claim: str, sources: Sequence[SourceText]) -> str | None:
     """The sources' sentence that the claim is about, if it says otherwise."""
     claim = claim[:MAX_CHARACTERS]
-    if passage := denying(claim, _closest(claim, sources, 0)):
+    closest, is_about = _closest(claim, sources)
+    if passage := denying(claim, closest):
         return passage
-    rivals = _closest(claim, sources, _ABOUT)
+    rivals = closest if is_about else []
     if rivals and (_recounts(claim, rivals) or inverts(claim, rivals[0])):
         return rivals[0]
     unstated = [value for value in _values(claim) if not (rivals and _has(rivals[0], value))]
@@ -59,13 +60,12 @@ def opposing(claim: str, sources: Sequence[SourceText]) -> str | None:
     return next(filter(None, found), None)
 
 
-def _closest(text: str, sources: Sequence[SourceText], least: float) -> list[str]:
-    """The sentence most like `text`, then those that may as well be the one."""
+def _closest(text: str, sources: Sequence[SourceText]) -> tuple[list[str], bool]:
+    """The sentence most like `text` and its rivals, and whether `text` is surely about it."""
     passages = (passage for source in sources for passage in source.passages(text))
     found = sorted(passages, key=lambda passage: -passage.overlap)
-    if not found or found[0].overlap < least:
-        return []
-    return [passage.text for passage in found if passage.overlap >= _RIVAL * found[0].overlap]
+    best = found[0].overlap if found else 0
+    return [passage.text for passage in found if passage.overlap >= _RIVAL * best], best >= _ABOUT
 
 
 def _recounts(claim: str, rivals: Sequence[str]) -> bool:
@@ -79,18 +79,23 @@ def _recounts(claim: str, rivals: Sequence[str]) -> bool:
 
 def _with_another_value(claim: str, value: str, sources: Sequence[SourceText]) -> str | None:
     """The sentence that says the rest of the claim with another name, or code, for `value`."""
+    if not (_is_code(value) or _is_unknown(value, sources)):
+        return None
     rest = claim.replace(value, " ")
-    rivals = _closest(rest, sources, _ABOUT)
-    if not rivals or any(_has(rival, value) for rival in rivals):
+    rivals, is_about = _closest(rest, sources)
+    if not is_about or any(_has(rival, value) for rival in rivals):
         return None
     if _is_code(value):
         return rivals[0] if _has_other_code(rivals[0], rest, value) else None
-    # `PRs`, `ORed` and `MIT-licensed` go by their start. Two letters may be the writer's own.
-    name = re.sub(r"^[a-z]+-(?=[A-Z])|(?<=[A-Z])(?:s|ed)$|-.*", "", value)[:5]
-    is_new = len(name) > 2 and not any(source.mentions(name) for source in sources)
     # A plain word passes for a tool's name only in the place of a name.
     is_name = not value.islower() or not all(_has(claim, other) for other in _values(rivals[0]))
-    return rivals[0] if is_new and is_name else None
+    return rivals[0] if is_name else None
+
+
+def _is_unknown(name: str, sources: Sequence[SourceText]) -> bool:
+    """`PRs`, `ORed` and `MIT-licensed` go by their start. Two letters may be the writer's own."""
+    start = re.sub(r"^[a-z]+-(?=[A-Z])|(?<=[A-Z])(?:s|ed)$|-.*", "", name)[:5]
+    return len(start) > 2 and not any(source.mentions(start) for source in sources)
 
 
 def _has_other_code(passage: str, rest: str, code: str) -> bool:
