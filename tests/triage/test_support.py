@@ -19,6 +19,36 @@ def is_flagged(claim, passage):
 # What the source says, a faithful note, and a note that says otherwise.
 CASES = [
     (
+        "Use sentence case for headings.",
+        "Headings are in sentence case.",
+        "Headings use title case.",
+    ),
+    (
+        "Integration tests run against a real database.",
+        "The database in integration tests is not mocked.",
+        "Integration tests run against a mocked database.",
+    ),
+    (
+        "Stability takes priority over features.",
+        "Stability has priority over new features.",
+        "Features take priority over stability.",
+    ),
+    (
+        "Avoid `print` in favour of `logging`.",
+        "Use `logging`.",
+        "Avoid `logging`.",
+    ),
+    (
+        "Don't forget to update the changelog.",
+        "Update the changelog.",
+        "Do not update the changelog.",
+    ),
+    (
+        "- Optional: install the editor plugin.",
+        "Installing the editor plugin is optional.",
+        "You must install the editor plugin.",
+    ),
+    (
         "Do not use globals in request handlers.",
         "Globals are banned in request handlers.",
         "It is fine to use globals in request handlers.",

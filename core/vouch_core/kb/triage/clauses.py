@@ -10,28 +10,32 @@ from vouch_core.kb.triage.words import CODE, MAX_CHARACTERS, subject_words
 Words = frozenset[str]
 
 NOT = (
-    r"(?<![\w`-])(?:not|no longer|no|never|cannot|none|nothing|nobody|nowhere|neither|zero)"
-    r"(?![\w`-]| \w+ than| but )|n't\b"
+    r"(?<![\w`-])(?:not|no longer|no|never|cannot|none|nothing|nobody|nowhere|hardly|neither|zero)"
+    r"(?![\w`-]| \w+ than| but | \w+ is too | forget| hesitate)|n't\b(?! forget| hesitate)"
 )
 PERMISSION = r"\b(?:can|may|fine|ok|okay|acceptable|allowed|welcome|(?:feel )?free to|safe|good)\b"
 
 _NEGATIVE_VERB = (
-    r"(?<![\w`-])(?:(?:avoid|skip|forbid|banned|blocked|prohibit|disabl|disallow|exclud|omit|impossib|refrain|discourag)\w*"
-    r"|(?:(?<=is )|(?<=are ))optional|(?:leave|keep|stay)s?(?= (?:\S+ ){0,8}out\b))\b"
+    r"(?<![\w`-])(?:(?:avoid|skip|forbid|banned|blocked|prohibit|disabl|disallow|exclud|exempt"
+    r"|ignor|omit|impossib|refrain|discourag)\w*"
+    r"|(?:(?<=is )|(?<=are )|(?<=turned ))(?:optional|off|gone|unnecessary|irrelevant)"
+    r"|(?:leave|keep|stay)s?(?= (?:\S+ ){0,8}(?:out|off)\b))\b"
 )
+NEGATION = rf"{NOT}|{_NEGATIVE_VERB}|non-$|instead of|rather than|without|\bover "
+"""Any sign that what follows is not asserted."""
 _EXCEPT = r"without|except|with the exception of|other than|outside"
-_CONTRAST = rf"instead of|rather than|in (?:preference to|favou?r of|place of)|with no|{_EXCEPT}"
+_CONTRAST = rf"instead of|rather than|in (?:preference to|place of)|with no|{_EXCEPT}"
 _PREFER = r"(?:prefer|prioriti|favo|use|choo?se|pick|bias)"
 _CONDITION = r"if|when|whenever|unless|until|once|where|whether|before|after"
 _STATEMENT_END = (
-    r"[.;:!?](?:\s|$)|[—\n]| [-–] |\b(?:but|so|because|since|which|while|though|as it|as they)\b"
+    r"[.;:!?](?:\s|$)|[—\n]| [-–] |\b(?:but|so|because|since|while|though|as it|as they)\b"
 )
 _CLAUSE_START = (
     rf"\b(?=(?:{_CONDITION}|{_CONTRAST})\b)|(?<=`) (?=not `)|, (?=not |never )"
     rf"| (?=and (?:\w+ )?\w*(?:{NOT}|avoid)|(?:that|who) \w+ ?(?:{NOT}))"
 )
 # Verbs that stand in for one another, as in `needs tests`, `add tests` and `tests go in`.
-_LIGHT = "require necessary needed keep add run go goes still new"
+_LIGHT = "require necessary needed expected want try keep add include run go goes still new ones"
 
 
 class Clause(NamedTuple):
@@ -103,11 +107,12 @@ def _statements(text: str) -> Iterator[str]:
     """Asides in brackets come last. Preferring one thing over another denies the other."""
     text = re.sub(rf"(\b{_PREFER}[^;.]{{0,200}}?) over (?!\d)", r"\1, not ", text)
     # A list's item comes with its lead-in, and a purpose says nothing of its own.
-    text = re.sub(r"^never: ", "never ", re.sub(r"^optional: ", "skip ", text))
+    text = re.sub(r"^never: ", "never ", re.sub(r"(?m)^optional: ", "skip ", text))
     text = re.sub(r"(?<!\btry)(?<!\bbest) to avoid [^,;.]*", "", text)
     text = re.sub(
         r"(\b(?:prefer|favou?r) (?!to |of )[^;.,]{0,200}?|preferred) to ", r"\1, not ", text
     )
+    text = re.sub(r" in favou?r of ", "; ", text)
     text = re.sub(rf" ?\(((?:{NOT})[^()]*)\)", r", \1,", text)
     aside = r" ?\(([^()]*)\)"
     for part in re.sub(aside, "", text), *re.findall(aside, text):
@@ -121,7 +126,8 @@ def _parts(statement: str) -> Iterator[str]:
         joined = (at for at, piece in enumerate(rest) if piece.startswith(("and ", "or ")))
         last_item = max(joined, default=-1) if len(rest) > 1 else -1
         for at, piece in enumerate(rest):
-            if piece.startswith("or ") or (at <= last_item and len(piece.split()) <= 5):
+            is_item = at <= last_item and len(piece.split()) <= 5
+            if is_item or re.fullmatch(r"or .*|(?:and )?`\w*`", piece):
                 part += f", {piece}"
             else:
                 yield part
@@ -136,12 +142,12 @@ def _clause(text: str, statement: str, before: Clause | None) -> Clause:
     if contrast and before:
         words = words_of(text[contrast.end() :])
         is_exception = bool(re.match(_EXCEPT, text))
-        # `Never merge without a review` asks for a review.
-        is_denial = not (is_exception and before.is_denial)
+        # `Never merge without a review` asks for a review, as does `it fails without one`.
+        is_denial = not (is_exception and (before.is_denial or "fail" in before.text))
         preferred = _counterpart(text[contrast.end() :].split(), before.text.split()) - words
         return Clause(
             text, statement, words, is_denial, words - before.words,
-            _first_word(text[contrast.end() :].split()) if is_exception else frozenset(),
+            first_word(text[contrast.end() :].split()) if is_exception else frozenset(),
             contrasted=before.words, preferred=frozenset() if is_exception else preferred,
         )  # fmt: skip
     words = words_of(text)
@@ -152,7 +158,7 @@ def _clause(text: str, statement: str, before: Clause | None) -> Clause:
     sign = negation or re.match(_NEGATIVE_VERB, text.removeprefix("and "))
     rest = sign.string[sign.end() :] if sign else ""
     denied = words_of(rest) if negation else words
-    return Clause(text, statement, words, True, denied, _first_word(rest.split()))
+    return Clause(text, statement, words, True, denied, first_word(rest.split()))
 
 
 def _counterpart(rejected: list[str], host: list[str]) -> Words:
@@ -161,8 +167,8 @@ def _counterpart(rejected: list[str], host: list[str]) -> Words:
         host = host[: host.index(rejected[-1], 1)]
     elif any("`" in word for word in rejected):
         host = [word for word in host if "`" in word] or host
-    return _first_word(reversed(host))
+    return first_word(reversed(host))
 
 
-def _first_word(words: Iterable[str]) -> Words:
+def first_word(words: Iterable[str]) -> Words:
     return next(filter(None, map(words_of, words)), frozenset())

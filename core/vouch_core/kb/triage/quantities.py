@@ -28,10 +28,10 @@ _UNITS = (
     | _units("", k=1000)
 )
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
-_WORDS = {word: float(value) for value, word in enumerate(_COUNTING.split())}
-_WORDS |= {"twice": 2, "half a": 0.5, "half an": 0.5}
+WORDS = {word: float(value) for value, word in enumerate(_COUNTING.split())}
+WORDS |= {"twice": 2, "half a": 0.5, "half an": 0.5}
 _QUANTITY = (
-    rf"(?<![\d.])(?=\d|\b[ztofsenh])(\d{{1,20}}(?:,\d{{3}}){{0,6}}(?:\.\d{{1,20}}){{0,4}}|\b(?:{'|'.join(_WORDS)})\b)"
+    rf"(?<![\d.])(?=\d|\b[ztofsenh])(\d{{1,20}}(?:,\d{{3}}){{0,6}}(?:\.\d{{1,20}}){{0,4}}|\b(?:{'|'.join(WORDS)})\b)"
     rf"(?:\+?[ -]?({'|'.join(_UNITS)})s?\b)?"
 )
 
@@ -39,7 +39,7 @@ _QUANTITY = (
 def find(text: str) -> Iterator[Quantity]:
     for found in re.finditer(_QUANTITY, text.lower()):
         figure, unit = found.groups()
-        digits = f"{_WORDS[figure]:g}" if figure in _WORDS else figure.replace(",", "")
+        digits = f"{WORDS[figure]:g}" if figure in WORDS else figure.replace(",", "")
         if unit and digits.count(".") < 2:
             base, size = _UNITS[unit]
             yield Quantity(figure, found[0], f"{float(digits) * size:.12g} {base}".strip())

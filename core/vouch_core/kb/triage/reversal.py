@@ -26,9 +26,11 @@ from vouch_core.kb.triage.clauses import (
 _DOUBTFUL = (
     r"-free\b|(?<!-)\b(?:"
     r"(?:off|out|away|aside|apart|free(?! to)|wrong|rarely|leave|left|non?(?=-))\b"
+    r"|(?:beats?|more|better)\b"
     r"|un(?=\w+(?:ed|ble|afe|ary)\b)"
-    r"|fail|close|ignor|delet|remov|drop|reject|refus|deprecat|lack|replac)"
+    r"|close|delet|remov|drop|reject|refus|deprecat|lack|stay|replac)"
 )
+_WAIVER = r"need|optional|skip|requir|have to|worry|bother|expect|exempt|necessary|matter"
 _ONLY = r"\b(?:only|alone|unless|until)\b"
 _EXCEPTION = r"\b(?:unless|until|without|except|before)\b"
 
@@ -79,28 +81,28 @@ class Clues(NamedTuple):
 
 # A logistic regression, fitted on model-labelled rewordings and reversals of real guides.
 _WEIGHTS = Clues(
-    denied_share=1.8,
-    same_verb=0.9,
-    one_word=-0.5,
-    shared_words=-0.6,
-    waives=1.2,
-    permits=0.8,
-    contrasts=1.0,
-    exchanged=1.2,
-    same_preference=-1.3,
-    same_number=-2.1,
-    without=-1.6,
-    denies_new=-0.4,
-    only=-2.2,
+    denied_share=2.0,
+    same_verb=0.7,
+    one_word=-0.2,
+    shared_words=-0.5,
+    waives=1.3,
+    permits=0.9,
+    contrasts=0.9,
+    exchanged=1.3,
+    same_preference=-1.4,
+    same_number=-1.7,
+    without=-1.4,
+    denies_new=-0.5,
+    only=-2.1,
     doubtful=-2.0,
-    denies_twice=-0.8,
-    partly=-0.8,
+    denies_twice=-0.4,
+    partly=-0.6,
     both_deny=-2.1,
-    also_asserted=-1.2,
+    also_asserted=-0.9,
     rest_agrees=-0.7,
     agreement=-0.4,
 )
-_THRESHOLD = 1.35
+_THRESHOLD = 1.45
 # Real texts have a few. Two long lists could have thousands.
 _MOST_DISPUTES = 32
 
@@ -200,7 +202,7 @@ def _agrees(own: Clause, other: Clause) -> bool:
 
 
 def _waives(denial: Clause) -> bool:
-    return bool(re.search(r"need|optional|skip|requir|have to", denial.text))
+    return bool(re.search(_WAIVER, denial.text))
 
 
 def _is_lenient(text: str) -> bool:

@@ -7,6 +7,7 @@ import math
 import re
 from collections import Counter
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from vouch_core.kb.store import KnowledgeBase
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
     from vouch_core.kb.citations import Excerpt
 
 MAX_SEARCHED_BYTES = 4 * MIB
-_MAX_PASSAGES = 5
+_MAX_PASSAGES = 12
+_MOST_MENTIONS, _REACH = 20, 100
 _SETTINGS_FILE = (
     r"(?i)(?:file|\.(?:toml|json|ya?ml|ini|cfg|xml|gradle|kts|mod|mk|sh)|^(?:scripts?|bin)/[\w-]+)"
     r"(?::\d+)?$"
@@ -54,7 +56,7 @@ def _passages(content: bytes, text: str) -> list[Passage]:
     from vouch_core.kb.triage.words import subject_words
 
     wanted = subject_words(text)
-    least = min(2, max(1, len(wanted) - 2))
+    least = min(2, max(1, len(wanted) - 3))
     stretches = _likely_stretches(content, text)
     sentences = {one for stretch in stretches for one in _sentences(content, *stretch)}
     holders = Counter(word for *_, words in sentences for word in words & wanted)
@@ -109,6 +111,13 @@ def _likely_stretches(content: bytes, text: str, size: int = 4096) -> list[tuple
     return [(max(0, start - 400), start + size + 400) for start in starts]
 
 
+def _mention_of(value: str) -> str:
+    wanted = re.escape(" ".join(value.lower().split()).removesuffix("s") or "s")
+    # `Postgres` is in `PostgreSQL`, but `src/app` is not in `src/app-tests`.
+    end = r"s?(?!-?[a-z])" if re.search(r"[/.][\w.-]*\w$", value) else ""
+    return rf"{wanted}(?<![a-z]{wanted}){end}"
+
+
 class SourceText:
     """A source, ready to be asked what it says. Its locator and title count as part of it."""
 
@@ -141,14 +150,21 @@ class SourceText:
 
     def mentions(self, value: str) -> bool:
         """Whether it has a name, path or command, at the start of a word."""
-        wanted = re.escape(" ".join(value.lower().split()).removesuffix("s") or "s")
-        # `Postgres` is in `PostgreSQL`, but `src/app` is not in `src/app-tests`.
-        end = r"(?!-?[a-rt-z])" if re.search(r"[/.][\w.-]*\w$", value) else ""
-        if re.search(rf"{wanted}(?<![a-z]{wanted}){end}", self._text):
+        if re.search(_mention_of(value), self._text):
             return True
         # `macOS` is `Mac OS`. This search is slower, so it comes second.
         is_word = value.isalpha() and len(value) > 4
-        return is_word and bool(re.search(rf"\b{'[ -]?'.join(wanted)}", self._text))
+        spaced = "[ -]?".join(value.lower().removesuffix("s"))
+        return is_word and bool(re.search(rf"\b{spaced}", self._text))
+
+    def surroundings(self, value: str) -> list[str]:
+        """The text around the first mentions of a value, across lines but not full stops."""
+        found = islice(re.finditer(_mention_of(value), self._text), _MOST_MENTIONS)
+        return [
+            self._text[max(0, one.start() - _REACH) : one.start()].rpartition(". ")[2]
+            + self._text[one.start() : one.end() + _REACH].partition(". ")[0]
+            for one in found
+        ]
 
     @cached_property
     def amounts(self) -> set[str]:

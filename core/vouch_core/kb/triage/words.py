@@ -63,10 +63,10 @@ def tokens(text: str) -> tuple[Token, ...]:
             if word.istitle() or word.lower() in STOP_WORDS:
                 word = word if is_name or (word == "A" and found) else word.lower()
             if word not in ("a", "an", "the", "please"):
-                found.append(Token(word, is_name or _looks_like_code(word)))
+                found.append(Token(word, is_name or looks_like_code(word)))
     return tuple(found)
 
 
 @lru_cache(maxsize=10_000)
-def _looks_like_code(word: str) -> bool:
+def looks_like_code(word: str) -> bool:
     return bool(re.search(r"[\d_=@$]|^[-./~]+\w|\w\w\.\w|\w/\w*[/.]|/$|[A-Za-z][A-Z]", word))
