@@ -18,6 +18,8 @@ def is_flagged(claim, passage):
 
 # What the source says, a faithful note, and a note that says otherwise.
 CASES = [
+    ("Package manager: pnpm", "Packages are managed by pnpm.", "Yarn is the package manager."),
+    ("Deploy with IPv6.", "The deployment is IPv6-capable.", "The deployment is IPv4-capable."),
     (
         "Use sentence case for headings.",
         "Headings are in sentence case.",
@@ -224,6 +226,13 @@ def test_a_rule_is_closer_to_its_rewording_than_its_heading_is():
     )
     closest = guide.passages("Commit messages state what changed.")[0].text
     assert closest.startswith("In the message") and closest.endswith("line to git.")
+
+
+def test_a_line_of_code_is_read_with_its_comment_and_apart_from_the_next():
+    content = b"Tasks:\r\n\r\n```sh\r\n# Run the tests\r\nmake check\r\nmake docs\r\n```\r\n"
+    (found,) = SourceText(content).passages("How tests are run")
+    assert found.text == "Run the tests: `make check`"
+    assert content[found.start : found.end] == b"# Run the tests\r\nmake check"
 
 
 def test_the_items_of_a_list_of_prohibitions_are_prohibited():

@@ -16,19 +16,19 @@ NOT = (
 PERMISSION = r"\b(?:can|may|fine|ok|okay|acceptable|allowed|welcome|(?:feel )?free to|safe|good)\b"
 
 _NEGATIVE_VERB = (
-    r"(?<![\w`-])(?:(?:avoid|skip|forbid|banned|blocked|prohibit|disabl|disallow|exclud|exempt"
-    r"|ignor|omit|impossib|refrain|discourag)\w*"
+    r"(?<![\w`-])(?:(?:avoid|skip|bypass|forbid|bans\b|banned|blocked|prohibit|disabl|disallow"
+    r"|exclud|exempt|ignor|omit|impossib|refrain|discourag)\w*"
     r"|(?:(?<=is )|(?<=are )|(?<=turned ))(?:optional|off|gone|unnecessary|irrelevant)"
     r"|(?:leave|keep|stay)s?(?= (?:\S+ ){0,8}(?:out|off)\b))\b"
 )
-NEGATION = rf"{NOT}|{_NEGATIVE_VERB}|non-$|instead of|rather than|without|\bover "
+NEGATION = rf"{NOT}|{_NEGATIVE_VERB}|non-$|instead of|rather than|without|\bover (?!$)"
 """Any sign that what follows is not asserted."""
-_EXCEPT = r"without|except|with the exception of|other than|outside"
+_EXCEPT = r"without|excluding|except|with the exception of|other than|outside"
 _CONTRAST = rf"instead of|rather than|in (?:preference to|place of)|with no|{_EXCEPT}"
 _PREFER = r"(?:prefer|prioriti|favo|use|choo?se|pick|bias)"
 _CONDITION = r"if|when|whenever|unless|until|once|where|whether|before|after"
 _STATEMENT_END = (
-    r"[.;:!?](?:\s|$)|[—\n]| [-–] |\b(?:but|so|because|since|while|though|as it|as they)\b"
+    r"[.;:!?](?:\s|$)|[—\n]| (?:--?|–) |\b(?:but|so|because|since|while|though|as it|as they)\b"
 )
 _CLAUSE_START = (
     rf"\b(?=(?:{_CONDITION}|{_CONTRAST})\b)|(?<=`) (?=not `)|, (?=not |never )"

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
+from vouch_core.kb.triage.rivals import FORMATS, TOOLS
+
 # Each line is a scale, and `|` separates its sides. `_` is a space or hyphen. Endings are implied.
 _COMPARISONS = """\
 before prior_to ahead_of beforehand | after afterward
@@ -33,7 +35,7 @@ all every everything full entire whole complete both as_well | only partial subs
 single-quoted single-line | double-quoted multi-line
 single one once | double multiple several many twice
 same identical equal aligned consistent | different differ vary varies distinct
-same together share combine common pool | separate independent isolated fresh individual split
+same together share combine common pool | separate independent isolated fresh split its_own per
 related | unrelated
 trusted | untrusted
 safe | unsafe
@@ -134,7 +136,8 @@ def is_comparison(scale: int) -> bool:
 @cache
 def _sides() -> dict[str, list[tuple[int, int]]]:
     found = defaultdict(list)
-    for scale, line in enumerate((_COMPARISONS + _CHOICES).splitlines()):
+    names = (TOOLS + FORMATS).replace(" ", "|")
+    for scale, line in enumerate((_COMPARISONS + _CHOICES + names).splitlines()):
         for side, words in enumerate(line.split("|")):
             for word in {one.replace("_", gap) for one in words.split() for gap in " _-"}:
                 stem = word.removesuffix("e")

@@ -31,7 +31,7 @@ _DOUBTFUL = (
     r"|close|delet|remov|drop|reject|refus|deprecat|lack|stay|replac)"
 )
 _WAIVER = r"need|optional|skip|requir|have to|worry|bother|expect|exempt|necessary|matter"
-_ONLY = r"\b(?:only|alone|unless|until)\b"
+_ONLY = r"\b(?:only|alone|unless|until|as long as)\b"
 _EXCEPTION = r"\b(?:unless|until|without|except|before)\b"
 
 
@@ -81,28 +81,28 @@ class Clues(NamedTuple):
 
 # A logistic regression, fitted on model-labelled rewordings and reversals of real guides.
 _WEIGHTS = Clues(
-    denied_share=2.0,
-    same_verb=0.7,
+    denied_share=1.4,
+    same_verb=0.8,
     one_word=-0.2,
     shared_words=-0.5,
-    waives=1.3,
-    permits=0.9,
-    contrasts=0.9,
-    exchanged=1.3,
-    same_preference=-1.4,
-    same_number=-1.7,
+    waives=1.4,
+    permits=1.1,
+    contrasts=1.2,
+    exchanged=1.1,
+    same_preference=-1.6,
+    same_number=-1.6,
     without=-1.4,
-    denies_new=-0.5,
-    only=-2.1,
-    doubtful=-2.0,
-    denies_twice=-0.4,
-    partly=-0.6,
-    both_deny=-2.1,
+    denies_new=-0.4,
+    only=-2.2,
+    doubtful=-1.8,
+    denies_twice=-0.3,
+    partly=-0.3,
+    both_deny=-2.6,
     also_asserted=-0.9,
-    rest_agrees=-0.7,
+    rest_agrees=-0.6,
     agreement=-0.4,
 )
-_THRESHOLD = 1.45
+_THRESHOLD = 1.15
 # Real texts have a few. Two long lists could have thousands.
 _MOST_DISPUTES = 32
 
@@ -128,7 +128,7 @@ def _disputes(claim: str, passages: Sequence[str]) -> Iterator[tuple[Clues, str]
         for passage in passages
         for clause in clauses(passage)
         # A heading only names a subject, unless it forbids it.
-        if clause.is_denial or not passage.startswith(("#", "```"))
+        if clause.is_denial or not passage.startswith("#")
     ]
     # What the claim also says itself is not in dispute.
     repeated = {(own.is_denial, own.words) for own in clauses(claim)}

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from vouch_core.kb.store import KnowledgeBase
+from vouch_core.kb.triage import splitting
 from vouch_core.storage.files import MIB
 
 if TYPE_CHECKING:
@@ -24,15 +25,7 @@ _SETTINGS_FILE = (
     r"(?::\d+)?$"
 )
 # Added to each length, or a heading would win by its two words.
-_PADDING = 8
-# A line break in hard-wrapped prose: before a small letter, or after a line of the usual width.
-_WRAP = (
-    rb"\n(?=[ \t>]{0,20}[a-z]+\b[^-./:])"
-    rb"|\n(?<=[^\n]{50}[^\n|>:]\n)(?<![^\n]{101}\n)(?=[ \t]{0,20}(?:`\w|[a-z(\[])| {2,20}[A-Z])"
-)
-# What leads into a list of things not to do.
-_FORBIDDING = r"(?i)\W*(?:\w+ ){0,3}\W*(?:never|do not|don'?ts?|must not|not to|avoid)(?: do)?\W*"
-_PASSAGE = re.compile(rb"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=e\.g|i\.e|/\.\.)\.|%s){0,400}[.!?]?" % _WRAP)
+_PADDING = 14
 
 
 class Passage(NamedTuple):
@@ -56,7 +49,7 @@ def _passages(content: bytes, text: str) -> list[Passage]:
     from vouch_core.kb.triage.words import subject_words
 
     wanted = subject_words(text)
-    least = min(2, max(1, len(wanted) - 3))
+    least = min(2, max(1, len(wanted) - 4))
     stretches = _likely_stretches(content, text)
     sentences = {one for stretch in stretches for one in _sentences(content, *stretch)}
     holders = Counter(word for *_, words in sentences for word in words & wanted)
@@ -78,19 +71,10 @@ def _passages(content: bytes, text: str) -> list[Passage]:
 # Many proposals cite one source.
 @lru_cache(maxsize=32)
 def _sentences(content: bytes, start: int, end: int) -> list[tuple[int, int, str, frozenset[str]]]:
-    from vouch_core.kb.triage.clauses import NOT
     from vouch_core.kb.triage.words import subject_words
 
-    sentences, lead = [], ""
-    for found in _PASSAGE.finditer(content, start, end):
-        text = (raw := found[0].rstrip()).decode(errors="replace")
-        if not text.startswith(("- ", "* ")):
-            is_denial = text.endswith(":") and len(text) < 80 and re.search(NOT, text.lower())
-            lead = "Never:" if re.fullmatch(_FORBIDDING, text) else text if is_denial else ""
-        elif lead and not re.search(NOT, text.lower()):
-            text = f"{lead} {text[2:]}"
-        sentences.append((found.start(), found.start() + len(raw), text, subject_words(text)))
-    return sentences
+    found = splitting.sentences(content, start, end)
+    return [(first, last, text, subject_words(text)) for first, last, text in found]
 
 
 def _likely_stretches(content: bytes, text: str, size: int = 4096) -> list[tuple[int, int]]:

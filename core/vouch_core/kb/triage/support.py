@@ -6,12 +6,17 @@ from collections.abc import Sequence
 from vouch_core.kb.triage import quantities
 from vouch_core.kb.triage.comparison import compare
 from vouch_core.kb.triage.reversal import denying
+from vouch_core.kb.triage.rivals import TOOLS
 from vouch_core.kb.triage.sources import SourceText
 from vouch_core.kb.triage.substitution import replacing
 from vouch_core.kb.triage.words import CODE, MAX_CHARACTERS, tokens
 
 # A sentence this close to the best may as well be the one that the claim is about.
 _RIVAL = 0.85
+# `An npm package` or `a bash script` need not be the source's words.
+_TOOLS = frozenset(TOOLS.split()) - {"npm", "bash"}
+# As in `pre-1.0`, `IPv6-capable` and `Django's`.
+_AFFIX = r"^(?:pre|post|non)-|-[a-z]+(?:ed|ble|ly|ic|ing|ant)$|'s?$"
 _ACRONYM = r"(?:[a-z]+-)?[A-Z]{1,4}(?:s|ed)?(?:-|$)"
 
 
@@ -20,6 +25,7 @@ def lacking(claim: str, sources: Sequence[SourceText]) -> list[str]:
     claim = claim[:MAX_CHARACTERS]
     # A writer may add `CI` of their own accord, but not `Redis`.
     values = [one.strip("`") for one in _values(claim) if not re.match(_ACRONYM, one)]
+    values += [word for word in re.findall(r"[\w-]+", claim) if word.lower() in _TOOLS]
     # A count in words, or `2 more`, may be the writer's own count of a list.
     counted = quantities.find(re.sub(r"\b\d+ more\b", "", claim))
     amounts = [found for found in counted if not found.written.isalpha()]
@@ -49,5 +55,6 @@ def opposing(claim: str, sources: Sequence[SourceText]) -> str | None:
 def _values(text: str) -> list[str]:
     """The code, with its backticks, and the names. Numbers are checked apart."""
     prose = (token.text for token in tokens(re.sub(CODE, "…", text)) if token.is_value)
-    names = (re.sub("'s?$", "", name) for name in prose if re.match(r"(?![~v]?\d).*[^\W\d]", name))
+    bare = (re.sub(_AFFIX, "", name) for name in prose)
+    names = (name for name in bare if re.match(r"(?![~vV]?\d).*[^\W\d]", name))
     return [*(code[0] for code in re.finditer(CODE, text)), *names]

@@ -85,7 +85,7 @@ def _terms(text: str) -> Iterator[Term]:
     tools = {found.start(1) for found in re.finditer(_MEANS, prose)}
     for found in re.finditer(_WORD, prose):
         word, before, after = found[0], text[: found.start()], text[found.end() :]
-        if re.fullmatch(_NUMBER, word) or word.lower() in quantities.WORDS:
+        if re.fullmatch(_NUMBER, word.lower()) or word.lower() in quantities.WORDS:
             yield Term("number", word, before, after)
         elif word.lower() in STOP_WORDS or after.startswith("'t"):
             continue
