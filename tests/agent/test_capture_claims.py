@@ -61,6 +61,19 @@ def test_a_session_files_its_outcome_and_claims_that_quote_only_their_sentence(s
     assert not any(word in published for word in ("jane", "retries", str(store.project).lower()))
 
 
+def test_a_note_saved_to_memory_is_filed_without_the_rest_of_it(session, store):
+    rule = "Never import inside a function."
+    note = f"---\ntype: feedback\n---\n{rule}\n\n**Why:** Jane Roe said so.\n"
+    session.touch("Write", "/home/u/.claude/projects/-app/memory/imports.md", content=note)
+    page = session.end()
+
+    filed = claims(store)[rule]
+    cited = open_citation(store.kb, filed.payload["evidence"][0])
+    assert read_source(store.kb, cited.source.id, 999).decode() == rule
+    assert filed.payload["type"] == "preference"
+    assert "Jane" not in page.payload["body"]
+
+
 def test_what_is_live_pending_or_rejected_is_not_filed_again(session, store):
     answer(session, f"Findings: {' '.join(FINDINGS)}")
     session.end()

@@ -62,6 +62,8 @@ def test_a_finding_is_capitalised_unless_it_may_start_with_a_name():
         f"## Gotchas\n- {FACTS[2]}",
         f"## Lessons learned\n- I was wrong. {FACTS[2]}",
         f"## Findings\n- The guard on line 4 was wrong.\n- {FACTS[2]}",
+        "Findings: High: the lock must be taken before the read.",
+        f"Findings: the rule is that `a` {'必须先加锁' * 60}.",
         "Findings: the bug is a missing import.",
         "Findings: added a check that `size` is positive.",
         "Findings: `Close` must now release the lock.",
@@ -141,6 +143,59 @@ def test_only_a_standing_instruction_is_a_correction(prompt, claim):
     assert taught(PROMPT, prompt) == ([claim] if claim else [])
 
 
+MEMORY = "/home/u/.claude/projects/-srv-app/memory/note.md"
+SAVED_RULE = "Never import inside a function."
+
+
+def note(kind, description, body=""):
+    return f"---\nname: a\ndescription: {description}\nmetadata:\n  type: {kind}\n---\n\n{body}\n"
+
+
+def saved(text, path=MEMORY, error=None):
+    return Observation.of_call("Write", {"file_path": path, "content": text}, 2, error=error)
+
+
+@pytest.mark.parametrize(
+    "spelling", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["clean", "windows"]
+)
+@pytest.mark.parametrize(
+    ("text", "claim"),
+    [
+        (note("feedback", "Imports", f"{SAVED_RULE} It hides cycles.\n**Why:** Ann"), SAVED_RULE),
+        (note("feedback", "Imports", "# Rule\n\n**Never** import inside\na function."), SAVED_RULE),
+        (note("feedback", f'"{SAVED_RULE}"', "It came up in #12."), SAVED_RULE),
+        (note("feedback", "How imports should be written", "They did not like it."), None),
+        (
+            note("project", "The build fails silently: run `make deps` first"),
+            "The build fails silently: run `make deps` first.",
+        ),
+        (note("project", "The parser has three stages and a cache"), None),
+        (note("project", "Login shipped, but the export must wait"), None),
+        (note("user", "Ann must never be called before nine"), None),
+        (note("feedback", "Keys", "Always log in with <private>the blue key</private>"), None),
+        (f"# Memory\n\n- {SAVED_RULE}\n", None),
+    ],
+)
+def test_a_note_saved_to_the_agents_memory_gives_its_rule(text, claim, spelling):
+    found = lessons([saved(spelling(text))])
+    assert [lesson.text for lesson in found] == ([claim] if claim else [])
+    assert all(one.quote in one.passage and "Ann" not in one.passage for one in found)
+
+
+def test_only_a_note_that_was_saved_last_and_to_memory_counts():
+    text = note("feedback", SAVED_RULE)
+    assert lessons([saved(text, error="Permission denied")]) == []
+    assert lessons([saved(text, path="docs/memory/note.md")]) == []
+    assert lessons([saved(text), saved(note("feedback", "Withdrawn"))]) == []
+
+
+def test_a_saved_note_takes_the_place_of_the_correction_that_led_to_it():
+    said = [Observation.note(PROMPT, 1, text) for text in ("always use uv", "we never use mocks")]
+    rule = "Tests must use real objects, not doubles."
+    found = lessons([*said, saved(note("feedback", rule))])
+    assert [lesson.text for lesson in found] == [rule, "Always use uv."]
+
+
 NO_PYTEST = "Exit code 1\n/usr/bin/python3: No module named pytest"
 NO_PYTHON = "Exit code 127\nzsh: command not found: python"
 EDIT = Observation.of_call("Edit", {"file_path": "a.py"}, 1)
@@ -186,6 +241,7 @@ EDIT = Observation.of_call("Edit", {"file_path": "a.py"}, 1)
         ([ran("python a.py", "No module named 'h2'"), ran("Get-Content -Raw a.py")], None),
         ([ran("python -m pytest", NO_PYTHON), ran("python3 -m pytest")], None),
         ([ran("python -c 1", NO_PYTHON), ran("/opt/bin/python -c 1 || echo none")], None),
+        ([ran("go build", "go: not found"), ran("/opt/go/1.23.4/bin/go build")], None),
         ([ran("make test", "parallel: command not found"), ran("cargo test")], None),
         (
             [ran("python3 a.py", "Exit code 1\nNo module named 'h2'"), ran("uv run python3 a.py")],

@@ -1,6 +1,7 @@
 """What the real hosts tell a model, and what they let it do. The project here is invented."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -125,6 +126,19 @@ def test_a_full_digest_arrives_whole_from_a_global_install(kind, repository, cli
     assert opening.count("连接池不可共享。" * 40 + " End of rule") == len(given)
     assert opening.count("Small pull requests are merged sooner.") == 1
     assert [ASK_FOR_FINDINGS[:40] in one for one in session.requests] == [False] * 4 + [True]
+
+
+def test_a_rule_that_claude_code_saves_to_its_memory_waits_for_review(repository, cli):
+    host = ClaudeCode(repository)
+    store = install(cli, host)
+    folder = host.home / ".claude/projects" / re.sub(r"\W|_", "-", str(repository)) / "memory"
+    rule = "Never import the app in src/signing.py."
+    note = f"---\nname: imports\nmetadata:\n  type: feedback\n---\n\n{rule}\n"
+
+    session = host.run("Stop doing that", host.create(folder / "imports.md", note), "Noted.")
+
+    assert str(folder) in session.requests[0]
+    assert [one.payload["text"] for one in pending(store, "claim").values()] == [rule]
 
 
 def test_a_subagent_and_a_compacted_session_get_the_digest(repository, cli):

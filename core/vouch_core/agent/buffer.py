@@ -32,6 +32,7 @@ def observe(event: HookEvent) -> str:
     if call := event.call:
         root = event.store()
         here = Call(call.tool, call.subject, tuple(event.files(root)), call.error, call.id)
+        here.memory = call.memory
         observation = Observation.of(here, time.time())
         if call.tool == PROPOSE:
             found = re.search(_PROPOSAL_ID, str(event.fields.get("tool_response")))

@@ -48,6 +48,7 @@ _ALIASES = {
     "google_web_search": "WebSearch",
     **dict.fromkeys(("exec_command", "shell_command", "shell"), "Bash"),
 }
+_MEMORY_FILE = r"/projects/[^/]+/memory/[^/]+\.md$"
 # Hosts write these in the person's name.
 _HOST_TEXTS = (
     *("Caveat: The messages below", "[Request interrupted", "Stop hook feedback:"),
@@ -69,14 +70,18 @@ _HOST_COMMANDS = (
 
 
 class Call:
-    """A tool call. `paths` are as the host gave them, and `error` is None unless it failed."""
+    """A tool call. `paths` are as the host gave them, and `error` is None unless it failed.
 
-    __slots__ = ("error", "id", "paths", "subject", "tool")
+    `memory` is the note that the call saves in Claude Code's auto memory, if it saves one.
+    """
+
+    __slots__ = ("error", "id", "memory", "paths", "subject", "tool")
 
     def __init__(
         self, tool: str, subject: str, paths: tuple[str, ...], error: str | None, id: str
     ) -> None:
         self.tool, self.subject, self.paths, self.error, self.id = tool, subject, paths, error, id
+        self.memory = ""
 
     @classmethod
     def of(cls, name: str, given: object, error: str | None = None, id: str = "") -> "Call | None":
@@ -92,7 +97,10 @@ class Call:
             return None
         if field.endswith("_path"):
             path = text_of(given, field) or text_of(given, "file_path")
-            return cls(tool, "", (path[:4096],) if path else (), error, id)
+            call = cls(tool, "", (path[:4096],) if path else (), error, id)
+            if "memory" in path and re.search(_MEMORY_FILE, path[:4096].replace("\\", "/")):
+                call.memory = text_of(given, "content")
+            return call
         return cls(tool, text_of(given, field) or text_of(given, "cmd"), (), error, id)
 
 

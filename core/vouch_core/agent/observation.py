@@ -51,7 +51,7 @@ _FAILURE_SIGNS = (
 class Observation:
     """A tool call or a note, with its texts masked. `error` is None unless a call failed.
 
-    `text` is a prompt, an answer, or the id of what the agent proposed.
+    `text` is a prompt, an answer, a note saved to memory, or the id of what the agent proposed.
     """
 
     __slots__ = ("cmd", "error", "files", "summary", "text", "tool", "tool_use_id", "ts")
@@ -92,7 +92,8 @@ class Observation:
             verb = verb if call.error is None else FAILED_CALL + call.tool
         error = None if call.error is None else _what_failed(call.error)
         summary = one_line(f"{verb} {subject}")
-        return cls(call.tool, summary, ts, files, command, error, call.id[:_WIDTH])
+        memory = call.memory and excerpt(call.memory, _TEXT_WIDTH)
+        return cls(call.tool, summary, ts, files, command, error, call.id[:_WIDTH], memory)
 
     @classmethod
     def note(cls, kind: str, ts: float, text: str = "") -> "Observation":

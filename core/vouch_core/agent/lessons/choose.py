@@ -11,6 +11,7 @@ from vouch_core.agent.lessons.commands import repairs
 from vouch_core.agent.lessons.corrections import corrections
 from vouch_core.agent.lessons.findings import findings
 from vouch_core.agent.lessons.lesson import Lesson
+from vouch_core.agent.lessons.memories import remembered
 from vouch_core.agent.lessons.privacy import PRIVATE, publishable
 from vouch_core.agent.observation import ANSWER, ASKED, PROMPT, REPORT, Observation
 from vouch_core.errors import BadFile
@@ -23,9 +24,7 @@ _CANDIDATES = 4 * MAX_LESSONS
 
 def lessons(observations: Sequence[Observation]) -> list[Lesson]:
     """Give each lesson once, the likeliest to be kept first."""
-    prompts = (one.text for one in observations if one.tool == PROMPT)
-    found = [lesson for prompt in prompts for lesson in corrections(prompt)]
-    found += repairs(observations)
+    found = [*_instructions(observations), *repairs(observations)]
     asked = False
     for one in observations:
         if one.tool in (ANSWER, REPORT):
@@ -51,6 +50,20 @@ def lessons_in(path: Path) -> list[Lesson]:
     if not past.observations:
         raise BadFile(path, "not a transcript of Claude Code, Codex or Gemini CLI, or an empty one")
     return lessons(publishable(past.observations, [past.folder], past.private))[:MAX_LESSONS]
+
+
+def _instructions(observations: Sequence[Observation]) -> list[Lesson]:
+    """Give the agent's saved notes, then the corrections that it did not put in its own words."""
+    prompts: list[str] = []
+    saved: dict[tuple[str, ...], Lesson | None] = {}
+    for one in observations:
+        if one.tool == PROMPT:
+            prompts.append(one.text)
+        elif one.modifies and one.text and one.error is None:
+            saved[one.files] = lesson = remembered(one.text)
+            if lesson and lesson.origin == "saved correction":
+                prompts[-1:] = [""]
+    return [*filter(None, saved.values()), *(one for text in prompts for one in corrections(text))]
 
 
 def _alike(one: str, other: str) -> bool:

@@ -20,6 +20,8 @@ _TITLES: dict[Origin, str] = {
     "correction": "what the person told the agent",
     "command": "a command that failed, and the one that worked",
     "finding": "the agent's answer",
+    "saved correction": "the agent's note of what the person told it",
+    "saved finding": "the agent's note on the project",
 }
 _REPEATS = {"duplicate", "rejected-before"}
 # An instruction or a failure comes back in many sessions, and seldom in the same words.
@@ -42,7 +44,7 @@ def unheard(kb: KnowledgeBase, lessons: Sequence[Lesson]) -> list[Lesson]:
     return [
         lesson
         for lesson, alike in zip(lessons, found, strict=True)
-        if (_REPEATS if lesson.origin == "finding" else _REWORDINGS).isdisjoint(alike.kinds)
+        if (_REPEATS if lesson.type == "observation" else _REWORDINGS).isdisjoint(alike.kinds)
     ]
 
 

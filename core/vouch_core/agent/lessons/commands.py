@@ -43,6 +43,8 @@ _LOOKING = re.compile(
 _MISSING = re.compile(r"command not found: ([\w-]+)|([\w-]+): (?:command )?not found(?!:)")
 _PYTHON = re.compile(r"python3?(?= -c | \S+\.py)")
 _RUNNERS = r"(?:uv run|poetry run|npx|bunx|pnpm exec|bundle exec|mise exec --|python3? -m) "
+# A program in a temporary folder, or in one named for its version, will not stay there.
+_PASSING_PATH = re.compile(r"/tmp/|\d\.\d.*/")
 # These only work around a sandbox or a timeout.
 _WORKAROUND = re.compile(r"/tmp\b|timeout|cache", re.IGNORECASE)
 
@@ -102,7 +104,12 @@ def _other_name(failed: str, worked: str, failure: str) -> str | None:
     spellings = rf"{_RUNNERS}{name}|[\w.~/-]+/{name}"
     found = re.search(rf"(?<!\S)({spellings}){re.escape(call[1])}", worked)
     # In a chain of alternatives, another one may be what worked.
-    if not found or _WORKAROUND.search(found[1]) or "||" in worked:
+    if (
+        not found
+        or "||" in worked
+        or _WORKAROUND.search(found[1])
+        or _PASSING_PATH.search(found[1])
+    ):
         return None
     folder = re.match(r"cd (\w[\w./-]*) && ", worked)
     where = f" in `{folder[1]}`" if folder and found[1][0] not in "/~" else ""
@@ -168,7 +175,7 @@ def _parse(command: str) -> _Command | None:
         words = tuple(shlex.split(command))
     except ValueError:
         return None
-    if not words or _LOOKING.fullmatch(words[0]) or "/tmp/" in words[0]:
+    if not words or _LOOKING.fullmatch(words[0]) or _PASSING_PATH.search(words[0]):
         return None
     if {"--help", "--version", "|", "||"} & set(words) or any(word.endswith(";") for word in words):
         return None

@@ -4,13 +4,12 @@ Nearly all of an answer reports on the work in hand, even where it is worded as 
 "Notes" or "Gotchas". So only a label that promises more counts, and nothing else is read.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import groupby
 
 from vouch_core.agent.lessons.lesson import Lesson
 from vouch_core.agent.lessons.sentences import sentences
-from vouch_core.agent.lessons.wording import any_of, prose, stands_alone
+from vouch_core.agent.lessons.wording import any_of, as_sentence, is_statement, prose
 
 _LESSONS = (
     r"(?:\w+ )?(?:lessons(?: from this session)?|lessons? learn(?:ed|t))"
@@ -20,15 +19,13 @@ _LESSONS = (
 _HEADING = any_of(rf"\W*(?:{_LESSONS})\W*")
 _FINDINGS = any_of(r"\W*(?:findings|learnings|what (?:I|we) learn(?:ed|t))\W*")
 _LABEL = any_of(rf"\W*(?:{_LESSONS}|findings): ")
-_FEWEST_WORDS = 5
 _REPORTS = any_of(
     r"\b(?:I|me|my|your?|let's|will|would|could|might|may|probably|likely|seems?|appears?"
     r"|no longer|previously|remains?|successfully|fine|done)\b",
     r"\bthe (?:fix|bug|issue|problem|failures?|changes?|plan|diff|review|task|approach|solution)\b",
-    r"\d ?%|→",
+    r"\d ?%|→|^\W*(?:critical|high|medium|low|major|minor|P\d)\W*[:—-] ",
     r"^(?:fix|no(?:ne)?|(?!need|embed|shared|nested|generated|cached)\w+ed)\b",
 )
-_ORDINARY_OPENING = re.compile(r"(?:the|an?|every|each|all|always|never|use|run|do|don't|when) ")
 
 
 def findings(answer: str, *, asked: bool = False) -> Iterator[Lesson]:
@@ -44,16 +41,8 @@ def findings(answer: str, *, asked: bool = False) -> Iterator[Lesson]:
             # The rest of a list's item explains its first sentence, and means little alone.
             is_finding = asked or is_list or labelled or (headed and first)
             if is_finding and _is_lesson(statement := text[label.end() if label else 0 :]):
-                yield Lesson(_as_sentence(statement), quote, quote, "finding")
+                yield Lesson(as_sentence(statement), quote, quote, "finding")
 
 
 def _is_lesson(text: str) -> bool:
-    words = prose(text)
-    return len(words.split()) >= _FEWEST_WORDS and stands_alone(text) and not _REPORTS.search(words)
-
-
-def _as_sentence(text: str) -> str:
-    """End a text with a stop, and capitalise its first word if that is surely no name."""
-    if _ORDINARY_OPENING.match(text):
-        text = text[0].upper() + text[1:]
-    return text if text.endswith((".", "!")) else f"{text}."
+    return is_statement(text) and not _REPORTS.search(prose(text))

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Origin = Literal["correction", "command", "finding"]
+Origin = Literal["correction", "command", "finding", "saved correction", "saved finding"]
 
 
 class Lesson(NamedTuple):
@@ -16,4 +16,6 @@ class Lesson(NamedTuple):
     @property
     def type(self) -> str:
         """The type of the claim."""
-        return {"correction": "preference", "command": "workflow"}.get(self.origin, "observation")
+        if self.origin.endswith("correction"):
+            return "preference"
+        return "workflow" if self.origin == "command" else "observation"

@@ -1,0 +1,58 @@
+"""Find the rule or trap in a note that Claude Code saves to its own memory.
+
+The agent has judged that the note will last, and has worded it for a reader who was not there.
+"""
+
+import re
+
+from vouch_core.agent.lessons.lesson import Lesson
+from vouch_core.agent.lessons.sentences import plain, split
+from vouch_core.agent.lessons.wording import any_of, as_sentence, is_statement, prose
+
+_NOTE = re.compile(r"\ufeff?---\r?\n(.*?)\n---\r?\n(.*)", re.DOTALL)
+# It may be wrapped, and ends at an empty line, a list or a label such as `**Why:**`.
+_PARAGRAPH = re.compile(r"^[^#\s].*(?:\n(?!\s*$|[-*] |\d\. |```|\*\*[\w ]+:\*\*).*)*", re.MULTILINE)
+_RULE = any_of(
+    r"\b(?:must|should|never|always|only|not|no|use|avoid|instead|(?:prefer|require|want)s?)\b",
+    r"n't\b|^(?:when|before|after|for|in|on|run|write|put|skip)\b",
+)
+# Most notes on a project say how far its work has got.
+_TRAP = any_of(
+    r"\b(?:must|never|do not|don't|instead|fails?|breaks?|raises|silently|intentionally)\b",
+    r"\bdeliberate|, not |[;—] (?:use|run|check)\b",
+)
+_TOPIC_OR_PROGRESS = any_of(
+    r"^(?:how|where|why|which|what)\b|\b20\d\d\b",
+    r"\b(?:shipped|merged|closed|deployed|pending|planned|agreed|approved|deferred|rejected|tested"
+    r"|status|progress|follow-ups?|being|next)\b",
+)
+
+
+def remembered(note: str) -> Lesson | None:
+    """A note of type `user` is about the person, and is never read."""
+    if not (parts := _NOTE.match(note)):
+        return None
+    front, body = parts.groups()
+    kind, summary = _field(front, "type"), _field(front, "description")
+    if kind == "feedback":
+        paragraph = found[0].rstrip() if (found := _PARAGRAPH.search(body)) else ""
+        opening = "".join(split(paragraph, edited=True)[:1])
+        for quote, passage in (opening, paragraph), (summary, summary):
+            if text := _lasting(quote, _RULE):
+                return Lesson(text, quote, passage, "saved correction")
+    elif kind in ("project", "reference") and (text := _lasting(summary, _TRAP)):
+        return Lesson(text, summary, summary, "saved finding")
+    return None
+
+
+def _lasting(quote: str, sign: re.Pattern[str]) -> str | None:
+    text = plain(quote.replace('\\"', '"'))
+    words = prose(text)
+    lasts = is_statement(text) and sign.search(words) and not _TOPIC_OR_PROGRESS.search(words)
+    return as_sentence(text) if lasts else None
+
+
+def _field(front: str, name: str) -> str:
+    """Agents write this front matter by hand, and it is often not valid YAML."""
+    found = re.search(rf"(?m)^ *{name}: *([\"']?)(.*?)\1\r?$", front)
+    return found[2].strip() if found else ""
