@@ -131,6 +131,8 @@ def test_the_reply_to_the_request_for_findings_needs_no_label():
         ("no, use `uv run pytest`", "Use `uv run pytest`."),
         ("no, use a heap", None),
         ("In the future I'd like to add a login page", None),
+        ("modify the agent to prevent that in the future", None),
+        ("always run the tests for both", None),
         ("never mind, look at the parser", None),
         ("don't commit yet", None),
         ("always do it like that", None),
@@ -141,6 +143,14 @@ def test_the_reply_to_the_request_for_findings_needs_no_label():
 )
 def test_only_a_standing_instruction_is_a_correction(prompt, claim):
     assert taught(PROMPT, prompt) == ([claim] if claim else [])
+
+
+def test_a_rule_in_the_prompt_that_sets_out_the_task_is_for_that_task():
+    brief = Observation.note(
+        PROMPT, 1, "Build each part of the plan. " * 5 + "Always run the tests."
+    )
+    assert lessons([brief]) == []
+    assert len(lessons([Observation.note(PROMPT, 0, "Look around"), brief])) == 1
 
 
 MEMORY = "/home/u/.claude/projects/-srv-app/memory/note.md"
@@ -210,42 +220,52 @@ EDIT = Observation.of_call("Edit", {"file_path": "a.py"}, 1)
                 ran("ls"),
                 ran("uv run pytest t/a.py -q 2>&1 | tail"),
             ],
-            "`python3 -m pytest` fails here (No module named pytest); use `uv run pytest`.",
+            "`python3 -m pytest` fails here; use `uv run pytest`.",
         ),
         (
             [ran("npm test", "npm error ENOENT: no package.json"), ran("cd web && npm test")],
-            "Run `npm test` in `web`; elsewhere it fails (npm error ENOENT: no package.json).",
+            "Run `npm test` in `web`, which has its manifest.",
         ),
         (
             [
                 ran("go test ./...", "Exit code 1\nld: symbols missing"),
                 ran("CGO_ENABLED=0 go test ./..."),
             ],
-            "`go test` fails here (ld: symbols missing); use `CGO_ENABLED=0 go test`.",
+            "`go test` fails here; use `CGO_ENABLED=0 go test`.",
         ),
         (
             [
                 ran("pytest", "Exit code 2\nE   ImportError: cannot import name 'x'"),
                 ran("make test"),
             ],
-            "`pytest` fails here (ImportError: cannot import name 'x'); use `make test`.",
+            "`pytest` fails here; use `make test`.",
         ),
         (
             [
                 ran("cd api && python -c 1 && ls", NO_PYTHON),
                 ran("cd api && .venv/bin/python -c 1 && ls"),
             ],
-            "`python` fails here (command not found: python); use `.venv/bin/python` in `api`.",
+            "`python` fails here; use `.venv/bin/python` in `api`.",
         ),
         ([ran("cd a && make test", "zsh:cd:1: no such file"), ran("pwd; make test")], None),
         ([ran("python a.py", "No module named 'h2'"), ran("Get-Content -Raw a.py")], None),
         ([ran("python -m pytest", NO_PYTHON), ran("python3 -m pytest")], None),
         ([ran("python -c 1", NO_PYTHON), ran("/opt/bin/python -c 1 || echo none")], None),
         ([ran("go build", "go: not found"), ran("/opt/go/1.23.4/bin/go build")], None),
+        (
+            [ran("npm test", "npm: command not found"), ran("pnpm test")],
+            "`npm test` fails here; use `pnpm test`.",
+        ),
+        ([ran("uv sync", "uv: command not found"), ran("~/.local/bin/uv sync")], None),
+        ([ran("brew install jq", "brew: command not found"), ran("apt install jq")], None),
+        ([ran("tsc -p .", "tsc: command not found"), ran("npx tsc -p .")], None),
+        ([ran("bun fmt", 'error: Script not found "fmt"'), ran("bun run format")], None),
+        ([ran("go test ./a", "FAIL ./a [setup failed]"), ran("cd core && go test ./a")], None),
+        ([ran("cargo build", "could not find Cargo.toml"), ran("cd .. && cargo build")], None),
         ([ran("make test", "parallel: command not found"), ran("cargo test")], None),
         (
             [ran("python3 a.py", "Exit code 1\nNo module named 'h2'"), ran("uv run python3 a.py")],
-            "`python3` fails here (No module named 'h2'); use `uv run python3`.",
+            "`python3` fails here; use `uv run python`.",
         ),
         ([ran("go test", "Exit code 1\nsetup failed"), ran("GOCACHE=/tmp/go go test")], None),
         ([ran("pytest", NO_PYTEST), EDIT, ran("uv run pytest")], None),

@@ -9,21 +9,18 @@ from typing import NamedTuple
 
 from vouch_core.agent.lessons.lesson import Lesson
 from vouch_core.agent.observation import Observation
-from vouch_core.text import one_line
 
 _COMMANDS_SEARCHED = 6
 _LONGEST_USUAL = 4
 # The command was the wrong one, as opposed to a right one that found a fault in the code.
 _WRONG_COMMAND = re.compile(
     r"command not found|: not found|No module named|missing script|script not found|No rule to make"
-    r"|(?:unknown|unrecognized|no such) (?:sub)?(?:command|task)|externally.managed|ERESOLVE"
-    r"|could not find|cannot find (?:main )?module|not installed|is not set|must be set"
+    r"|(?:unknown|unrecognized|no such) (?:sub)?(?:command|task)"
+    r"|could not find|cannot find main module|not installed|is not set|must be set"
     r"|build constraints exclude|no configuration file|Permission denied|ENOENT.*package\.json"
     r"|ImportError|No virtual environment|sh:\d*:? no such file",
     re.IGNORECASE,
 )
-# All that counts for a command whose job is not known.
-_WRONG_PROGRAM = re.compile(r"command not found|: not found|No module named|externally.managed")
 # These lines say that a command did not succeed, but not why.
 _STATUS = re.compile(r"Exit code \d+$|Interrupted|Sibling tool call|The user |Command timed out|$")
 _SUBCOMMAND = re.compile(r"[a-z][\w:-]*|-m")
@@ -33,7 +30,6 @@ _JOBS = {
     "types": r"type-?check|tsc|mypy|pyright",
     "format": r"fmt|format|prettier|black",
     "build": r"build|compile",
-    "install": r"install|sync|ci",
 }
 # These only list or search, so their failures say nothing of the project.
 _LOOKING = re.compile(
@@ -42,11 +38,17 @@ _LOOKING = re.compile(
 )
 _MISSING = re.compile(r"command not found: ([\w-]+)|([\w-]+): (?:command )?not found(?!:)")
 _PYTHON = re.compile(r"python3?(?= -c | \S+\.py)")
-_RUNNERS = r"(?:uv run|poetry run|npx|bunx|pnpm exec|bundle exec|mise exec --|python3? -m) "
-# A program in a temporary folder, or in one named for its version, will not stay there.
-_PASSING_PATH = re.compile(r"/tmp/|\d\.\d.*/")
+_OF_THE_PROJECT = (
+    r"(?:(?:uv|poetry|pdm|hatch|pipenv|pixi) run |bundle exec |mise exec -- |python3? -m "
+    r"|(?:\.?\w[\w-]*/)*\.?(?:venv|env|vendor)/bin/)"
+)
+_NO_MANIFEST = re.compile(r"package\.json|Cargo\.toml|go\.mod|pyproject\.toml|pom\.xml|Gemfile")
+# The agent made up a path to the program.
+_GUESSED = re.compile(r"\S*bin/")
+# Any agent tries `npx`, a path outside the project holds on one machine, and `:fix` is another job.
+_NO_LESSON = re.compile(r"npx |bunx |pnpm exec |['/~]|\.\./|.*:fix$")
 # These only work around a sandbox or a timeout.
-_WORKAROUND = re.compile(r"/tmp\b|timeout|cache", re.IGNORECASE)
+_WORKAROUND = re.compile(r"/tmp\b|timeout|cache|\bCI=", re.IGNORECASE)
 
 
 class _Command(NamedTuple):
@@ -59,11 +61,10 @@ class _Command(NamedTuple):
     def job(self) -> str | None:
         names = [os.path.basename(word).partition(":")[0] for word in self.words[:5]]
         jobs = (job for name in names for job in _JOBS if re.fullmatch(_JOBS[job], name))
-        return next(jobs, None)
+        return None if {"install", "add"} & set(names) else next(jobs, None)
 
     def shown(self, without: Sequence[str]) -> str:
-        words = self.words[: len(self.words) - len(without)]
-        return " ".join(word if word.startswith("~/") else shlex.quote(word) for word in words)
+        return shlex.join(self.words[: len(self.words) - len(without)])
 
 
 def repairs(observations: Sequence[Observation]) -> Iterator[Lesson]:
@@ -101,19 +102,15 @@ def _other_name(failed: str, worked: str, failure: str) -> str | None:
     name = missing[missing.lastindex or 0]
     if _LOOKING.fullmatch(name) or not (call := re.search(rf"(?<!\S){name}( [^\s&|;]+)", failed)):
         return None
-    spellings = rf"{_RUNNERS}{name}|[\w.~/-]+/{name}"
-    found = re.search(rf"(?<!\S)({spellings}){re.escape(call[1])}", worked)
+    spelling = f"{_OF_THE_PROJECT}{name.removesuffix('3')}3?"
+    found = re.search(rf"(?<!\S)({spelling}){re.escape(call[1])}", worked)
     # In a chain of alternatives, another one may be what worked.
-    if (
-        not found
-        or "||" in worked
-        or _WORKAROUND.search(found[1])
-        or _PASSING_PATH.search(found[1])
-    ):
+    if not found or "||" in worked or _WORKAROUND.search(found[1]):
         return None
-    folder = re.match(r"cd (\w[\w./-]*) && ", worked)
-    where = f" in `{folder[1]}`" if folder and found[1][0] not in "/~" else ""
-    return f"`{name}` fails here ({_cause(failure)}); use `{found[1]}`{where}."
+    folder, _ = _in_folder(worked)
+    where = f" in `{folder}`" if _is_inside(folder) else ""
+    # A project's environment has `python` by both names. One spelling makes a repeat plain.
+    return f"`{name}` fails here; use `{re.sub('python3$', 'python', found[1])}`{where}."
 
 
 def _advice(wrong: _Command, right: _Command, failure: str) -> str | None:
@@ -123,44 +120,41 @@ def _advice(wrong: _Command, right: _Command, failure: str) -> str | None:
     # The arguments that both have are particular to the task in hand.
     arguments = list(dropwhile(_SUBCOMMAND.fullmatch, shared))
     failing, working = wrong.shown(arguments), right.shown(arguments)
-    cause = _cause(failure)
-    if wrong.words == right.words:
-        elsewhere = right.job and right.folder and not right.folder.startswith(("/", "~", ".."))
-        return (
-            f"Run `{working}` in `{right.folder}`; elsewhere it fails ({cause})."
-            if elsewhere
-            else None
-        )
-    # Any agent finds `python3` at its second try.
-    if failing.replace("python3", "python") == working.replace("python3", "python"):
+    if not (failing and working and wrong.job and wrong.job == right.job):
         return None
-    wrapped = len(shared) == len(wrong.words)
+    if wrong.words == right.words:
+        is_there = _NO_MANIFEST.search(failure) and _is_inside(right.folder)
+        return f"Run `{working}` in `{right.folder}`, which has its manifest." if is_there else None
+    if _GUESSED.match(failing) or _NO_LESSON.match(working) or _WORKAROUND.search(working):
+        return None
+    is_wrapped = len(shared) == len(wrong.words)
+    if is_wrapped or _is_replacement(wrong, right, working, failure):
+        return f"`{failing}` fails here; use `{working}`."
+    return None
+
+
+def _is_replacement(wrong: _Command, right: _Command, working: str, failure: str) -> bool:
     # Where a helper is missing, another command mostly does some other part of the job.
     missing = _MISSING.search(failure)
-    if missing and missing[missing.lastindex or 0] not in wrong.words and not wrapped:
-        return None
-    same_job = wrong.job is not None and wrong.job == right.job and not working.endswith(":fix")
-    other_program = len(shared) >= max(1, min(len(wrong.words), len(right.words)) - 1)
-    # With no known job, a command on the same file may only print it.
-    program = os.path.basename(wrong.words[0]).rstrip("3")
-    other_program = other_program and (bool(wrong.job) or program in working)
-    if (_WRONG_COMMAND if wrong.job else _WRONG_PROGRAM).search(failure):
-        # A long command that gets round a broken set-up is no way to do the job.
-        usual = len(working.split()) <= _LONGEST_USUAL and "/" not in working.partition(" ")[2]
-        is_advice = (same_job and usual) or (other_program and right.job == wrong.job)
-    else:
-        is_advice = wrapped and same_job and not _WORKAROUND.search(working)
-    return (
-        f"`{failing}` fails here ({cause}); use `{working}`."
-        if is_advice and failing and working
-        else None
-    )
+    if missing and missing[missing.lastindex or 0] not in wrong.words:
+        return False
+    # A long command that gets round a broken set-up is no way to do the job.
+    is_usual = len(working.split()) <= _LONGEST_USUAL and "/" not in working.partition(" ")[2]
+    # One program's scripts are in its manifest, for any agent to read.
+    is_other = wrong.words[0].rstrip("3") != right.words[0].rstrip("3")
+    return is_usual and is_other and bool(_WRONG_COMMAND.search(failure))
 
 
-def _cause(line: str) -> str:
-    return one_line(
-        re.sub(r"^(?:(?:\S*/\S+|\(eval\)|z?sh|bash|line \d+|\d+|E)[: ] *)+", "", line), 80
-    )
+def _in_folder(command: str) -> tuple[str, str]:
+    """The folder that a command first goes to, or "", and the rest of the command."""
+    found = re.match(r"cd (\S+) && ", command)
+    if not found:
+        return "", command
+    return os.path.normpath(found[1].strip("\"'")).removesuffix("."), command[found.end() :]
+
+
+def _is_inside(folder: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w./-]*", folder))
 
 
 def _parse(command: str) -> _Command | None:
@@ -168,15 +162,13 @@ def _parse(command: str) -> _Command | None:
         return None
     command = re.sub(r"\s+\d?>\s?(?:&\d|/dev/null)", "", command)
     command = re.sub(r"\s*\|\s*(?:head|tail)\b[^|;&]*$", "", command)
-    folder = ""
-    if found := re.match(r"cd (\S+) && ", command):
-        folder, command = os.path.normpath(found[1].strip("\"'")), command[found.end() :]
+    folder, command = _in_folder(command)
     try:
         words = tuple(shlex.split(command))
     except ValueError:
         return None
-    if not words or _LOOKING.fullmatch(words[0]) or _PASSING_PATH.search(words[0]):
+    if not words or _LOOKING.fullmatch(words[0]):
         return None
     if {"--help", "--version", "|", "||"} & set(words) or any(word.endswith(";") for word in words):
         return None
-    return None if "\n" in command or "&&" in words else _Command(folder.removesuffix("."), words)
+    return None if "\n" in command or "&&" in words else _Command(folder, words)

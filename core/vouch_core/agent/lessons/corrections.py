@@ -11,7 +11,9 @@ from vouch_core.agent.lessons.sentences import plain, sentences
 from vouch_core.agent.lessons.wording import any_of, stands_alone
 
 # Anything longer is a pasted plan, log or review, whose rules are for that task.
-_LONGEST_PROMPT = 1500
+_LONGEST_PROMPT = 600
+# A session's first prompt corrects nothing, and a longer one sets out the task.
+_LONGEST_OPENING = 120
 
 # A project picks one of each kind for good: a package manager, a runner, a checker, a shell.
 _TOOL = (
@@ -104,14 +106,14 @@ _STANDING = any_of(
 )
 _FOR_THIS_TASK = any_of(
     r"\b(?:this time|that one|there|here|I said|could|I want|I'd like|you will|you \w+ed)\b",
-    r"\bit$|\bthem\b|\w\.\.|\bthe current (?!PR)|\btry\b",
+    r"\bit$|\bthem\b|\w\.\.|\bthe current (?!PR)|\btry\b|\b(?:both|same|prevent)\b",
     # A checklist.
     r"(?:, [^,]+){3}",
 )
 
 
-def corrections(prompt: str) -> Iterator[Lesson]:
-    if len(prompt) > _LONGEST_PROMPT:
+def corrections(prompt: str, *, is_first: bool) -> Iterator[Lesson]:
+    if len(prompt) > (_LONGEST_OPENING if is_first else _LONGEST_PROMPT):
         return
     for sentence in sentences(prompt):
         whole = _trimmed(sentence.text.replace("\u2019", "'"))

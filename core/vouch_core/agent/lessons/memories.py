@@ -22,7 +22,7 @@ _TRAP = any_of(
     r"\bdeliberate|, not |[;—] (?:use|run|check)\b",
 )
 _TOPIC_OR_PROGRESS = any_of(
-    r"^(?:how|where|why|which|what)\b|\b20\d\d\b",
+    r"^(?:how|where|why|which|what|path to)\b|\b20\d\d\b|\buse (?:it )?(?:to|when|for)\b",
     r"\b(?:shipped|merged|closed|deployed|pending|planned|agreed|approved|deferred|rejected|tested"
     r"|status|progress|follow-ups?|being|next)\b",
 )
