@@ -133,6 +133,7 @@ def test_the_reply_to_the_request_for_findings_needs_no_label():
         ("In the future I'd like to add a login page", None),
         ("modify the agent to prevent that in the future", None),
         ("always run the tests for both", None),
+        ("update CLAUDE.md so that you always ...", None),
         ("never mind, look at the parser", None),
         ("don't commit yet", None),
         ("always do it like that", None),
@@ -171,7 +172,11 @@ def saved(text, path=MEMORY, error=None):
 @pytest.mark.parametrize(
     ("text", "claim"),
     [
-        (note("feedback", "Imports", f"{SAVED_RULE} It hides cycles.\n**Why:** Ann"), SAVED_RULE),
+        (
+            note("feedback", "Imports", f"{SAVED_RULE} It hides cycles.\n**Why:** Ann"),
+            f"{SAVED_RULE} It hides cycles.",
+        ),
+        (note("feedback", "Imports", f"{SAVED_RULE} That was the fault in #12."), SAVED_RULE),
         (note("feedback", "Imports", "# Rule\n\n**Never** import inside\na function."), SAVED_RULE),
         (note("feedback", f'"{SAVED_RULE}"', "It came up in #12."), SAVED_RULE),
         (note("feedback", "How imports should be written", "They did not like it."), None),

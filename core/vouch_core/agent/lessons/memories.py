@@ -26,6 +26,9 @@ _TOPIC_OR_PROGRESS = any_of(
     r"\b(?:shipped|merged|closed|deployed|pending|planned|agreed|approved|deferred|rejected|tested"
     r"|status|progress|follow-ups?|being|next)\b",
 )
+# A later sentence may say how the rule came about, or lead into a list.
+_TELLS_THE_STORY = any_of(r"\b(?:was|were|had|did|said|caught|20\d\d|below)\b|#\d|\[\[|:$")
+_LONGEST = 480
 
 
 def remembered(note: str) -> Lesson | None:
@@ -36,20 +39,30 @@ def remembered(note: str) -> Lesson | None:
     kind, summary = _field(front, "type"), _field(front, "description")
     if kind == "feedback":
         paragraph = found[0].rstrip() if (found := _PARAGRAPH.search(body)) else ""
-        opening = "".join(split(paragraph, edited=True)[:1])
-        for quote, passage in (opening, paragraph), (summary, summary):
-            if text := _lasting(quote, _RULE):
-                return Lesson(text, quote, passage, "saved correction")
-    elif kind in ("project", "reference") and (text := _lasting(summary, _TRAP)):
-        return Lesson(text, summary, summary, "saved finding")
+        for passage in paragraph, summary:
+            if quote := _lasting(passage, _RULE):
+                return Lesson(_as_claim(quote), quote, passage, "saved correction")
+    elif kind in ("project", "reference") and (quote := _lasting(summary, _TRAP)):
+        return Lesson(_as_claim(quote), quote, summary, "saved finding")
     return None
 
 
-def _lasting(quote: str, sign: re.Pattern[str]) -> str | None:
-    text = plain(quote.replace('\\"', '"'))
-    words = prose(text)
-    lasts = is_statement(text) and sign.search(words) and not _TOPIC_OR_PROGRESS.search(words)
-    return as_sentence(text) if lasts else None
+def _lasting(passage: str, sign: re.Pattern[str]) -> str | None:
+    """Give the opening of a passage, if it is a rule. What to do often comes second."""
+    first, *rest = split(passage, edited=True) or [""]
+    if not is_statement(plain(first)) or _TOPIC_OR_PROGRESS.search(prose(plain(first))):
+        return None
+    end = len(first)
+    for sentence in rest:
+        stop = passage.index(sentence, end) + len(sentence)
+        if stop > _LONGEST or _TELLS_THE_STORY.search(prose(plain(sentence))):
+            break
+        end = stop
+    return passage[:end] if sign.search(prose(plain(passage[:end]))) else None
+
+
+def _as_claim(quote: str) -> str:
+    return as_sentence(plain(quote.replace('\\"', '"')))
 
 
 def _field(front: str, name: str) -> str:

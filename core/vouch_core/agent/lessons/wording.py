@@ -24,7 +24,7 @@ _LEANS_ON_CONTEXT = any_of(
     r"\b(?:lines? |L)\d+|\.\w+:\d+|#\d+|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b|§|\[Image",
     r"\b(?:phase|step|rule|section|wave|PR|story|epic|task) \d",
     # It goes on in the next line.
-    r"\b(?:the|an?|and|or|but|of|with|your|my)\.?$",
+    r"\b(?:the|an?|and|or|but|of|with|your|my|always|never)\.?$",
     # It is about the present moment.
     r"\b(?:now(?! on)|currently|yet|already|today|still|anyway|was|were)\b",
     r"\bdid(?:n't)?\b(?!(?: not)? ask)",
