@@ -11,7 +11,8 @@ Words = frozenset[str]
 
 NOT = (
     r"(?<![\w`-])(?:not|no longer|no|never|cannot|none|nothing|nobody|nowhere|hardly|neither|zero)"
-    r"(?![\w`-]| \w+ than| but | \w+ is too | forget| hesitate)|n't\b(?! forget| hesitate)"
+    r"(?![\w`-]| \w+ than| but | \w+ is too | uncommon| forget| hesitate)"
+    r"|n't\b(?! uncommon| forget| hesitate)"
 )
 PERMISSION = r"\b(?:can|may|fine|ok|okay|acceptable|allowed|welcome|(?:feel )?free to|safe|good)\b"
 
@@ -107,12 +108,12 @@ def _statements(text: str) -> Iterator[str]:
     """Asides in brackets come last. Preferring one thing over another denies the other."""
     text = re.sub(rf"(\b{_PREFER}[^;.]{{0,200}}?) over (?!\d)", r"\1, not ", text)
     # A list's item comes with its lead-in, and a purpose says nothing of its own.
-    text = re.sub(r"^never: ", "never ", re.sub(r"(?m)^optional: ", "skip ", text))
+    text = re.sub(r"^never: ", "never ", re.sub(r"(?m)^(?:optional:|\(optional\)) ", "skip ", text))
     text = re.sub(r"(?<!\btry)(?<!\bbest) to avoid [^,;.]*", "", text)
     text = re.sub(
         r"(\b(?:prefer|favou?r) (?!to |of )[^;.,]{0,200}?|preferred) to ", r"\1, not ", text
     )
-    text = re.sub(r" in favou?r of ", "; ", text)
+    text = re.sub(r" in favou?r of ", "; ", re.sub(r"\bthat lacks?\b", "without", text))
     text = re.sub(rf" ?\(((?:{NOT})[^()]*)\)", r", \1,", text)
     aside = r" ?\(([^()]*)\)"
     for part in re.sub(aside, "", text), *re.findall(aside, text):
@@ -143,7 +144,9 @@ def _clause(text: str, statement: str, before: Clause | None) -> Clause:
         words = words_of(text[contrast.end() :])
         is_exception = bool(re.match(_EXCEPT, text))
         # `Never merge without a review` asks for a review, as does `it fails without one`.
-        is_denial = not (is_exception and (before.is_denial or "fail" in before.text))
+        is_denial = not (
+            is_exception and (before.is_denial or re.search(r"fail|\bred\b", before.text))
+        )
         preferred = _counterpart(text[contrast.end() :].split(), before.text.split()) - words
         return Clause(
             text, statement, words, is_denial, words - before.words,

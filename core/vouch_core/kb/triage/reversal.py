@@ -28,9 +28,10 @@ _DOUBTFUL = (
     r"(?:off|out|away|aside|apart|free(?! to)|wrong|rarely|leave|left|non?(?=-))\b"
     r"|(?:beats?|more|better)\b"
     r"|un(?=\w+(?:ed|ble|afe|ary)\b)"
-    r"|close|delet|remov|drop|reject|refus|deprecat|lack|stay|replac)"
+    r"|close|delet|remov|drop|reject|refus|deprecat|lack|stay|surviv|replac)"
 )
 _WAIVER = r"need|optional|skip|requir|have to|worry|bother|expect|exempt|necessary|matter"
+_DEMAND = r"\b(?:must|should|always|needs?|require[sd]?|please|every|all|each|ensure|make sure)\b"
 _ONLY = r"\b(?:only|alone|unless|until|as long as)\b"
 _EXCEPTION = r"\b(?:unless|until|without|except|before)\b"
 
@@ -75,31 +76,39 @@ class Clues(NamedTuple):
     """The denying text asserts those words elsewhere."""
     rest_agrees: float
     """The claim's other clauses assert a word that the passage does."""
+    demands: float
+    """The assertion has a word such as `must`."""
+    disputed_words: float
+    denies_noun: float
+    """As in `no tests`."""
     agreement: float
     """How many more words the claim's clause shares with one that agrees with it."""
 
 
 # A logistic regression, fitted on model-labelled rewordings and reversals of real guides.
 _WEIGHTS = Clues(
-    denied_share=1.4,
-    same_verb=0.8,
-    one_word=-0.2,
-    shared_words=-0.5,
-    waives=1.4,
+    denied_share=1.5,
+    same_verb=0.7,
+    one_word=-0.3,
+    shared_words=-0.2,
+    waives=0.9,
     permits=1.1,
-    contrasts=1.2,
-    exchanged=1.1,
-    same_preference=-1.6,
-    same_number=-1.6,
-    without=-1.4,
-    denies_new=-0.4,
-    only=-2.2,
-    doubtful=-1.8,
+    contrasts=0.9,
+    exchanged=1.6,
+    same_preference=-1.4,
+    same_number=-1.4,
+    without=-1.1,
+    denies_new=-0.3,
+    only=-1.6,
+    doubtful=-1.6,
     denies_twice=-0.3,
-    partly=-0.3,
-    both_deny=-2.6,
-    also_asserted=-0.9,
-    rest_agrees=-0.6,
+    partly=-0.4,
+    both_deny=-2.5,
+    also_asserted=-1.2,
+    rest_agrees=-0.8,
+    demands=0.6,
+    disputed_words=-0.7,
+    denies_noun=-0.4,
     agreement=-0.4,
 )
 _THRESHOLD = 1.15
@@ -188,6 +197,9 @@ def _clues(
         both_deny=both_deny,
         also_asserted=disputed <= _asserted(denying_text),
         rest_agrees=bool((_asserted(claim) - own.words) & _asserted(passage)),
+        demands=bool(re.search(_DEMAND, assertion.text)),
+        disputed_words=math.log(len(disputed)),
+        denies_noun=bool(re.search(r"\b(?:no|zero|none|nothing|nobody)\b", denial.text)),
         agreement=max(-3, min(3, agreed - shared)),
     )
 

@@ -15,6 +15,7 @@ webpack vite rollup esbuild tsup parcel rspack turbopack swc babel
 cmake meson bazel gradle maven sbt
 husky lefthook lint-staged overcommit
 codespell cspell misspell aspell
+gitmoji commitizen
 towncrier scriv changesets git-cliff semantic-release release-please
 dependabot renovate
 asdf mise nvm fnm volta rbenv rvm pyenv
@@ -25,6 +26,13 @@ axum actix rocket fastify koa hono django flask fastapi gin
 react vue svelte angular preact
 clap argh structopt cobra urfave argparse typer
 docker podman
+gunicorn uvicorn
+yargs commander oclif
+jsdom happy-dom
+zerolog logrus slog
+egui iced tview bubbletea ratatui urwid
+minikube k3s k3d
+mockgen gomock mockery
 nginx traefik caddy
 chromium firefox safari webkit
 bash zsh powershell

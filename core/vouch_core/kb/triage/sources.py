@@ -99,6 +99,8 @@ def _mention_of(value: str) -> str:
     wanted = re.escape(" ".join(value.lower().split()).removesuffix("s") or "s")
     # `Postgres` is in `PostgreSQL`, but `src/app` is not in `src/app-tests`.
     end = r"s?(?!-?[a-z])" if re.search(r"[/.][\w.-]*\w$", value) else ""
+    if value.isalpha() and value.islower():
+        end = r"s?(?![a-z])"  # Nor is `develop` in `development`.
     return rf"{wanted}(?<![a-z]{wanted}){end}"
 
 
@@ -125,9 +127,9 @@ class SourceText:
         ]
         if fixed and fixed != [command] and all(map(self.mentions, fixed)):
             return True
-        # `Go/Rust` is a list of names.
-        if re.fullmatch(r"[A-Z]\w*(?:/[A-Z]\w*)+", command):
-            return all(map(self.mentions, command.split("/")))
+        # `Go/Rust` and `clippy::todo` are each two names.
+        if re.fullmatch(r"[A-Z]\w*(?:/[A-Z]\w*)+|\w+::\w+", command):
+            return all(map(self.mentions, re.split("/|::", command)))
         # A source may name a folder and, apart from it, a file that is in it.
         folder, _, name = command.rpartition("/")
         return bool(folder and name) and self.mentions(f"{folder}/ ") and self.mentions(f" {name}")

@@ -43,21 +43,21 @@ class Clues(NamedTuple):
 
 # A logistic regression, fitted on the same notes as that of `reversal`.
 _WEIGHTS = Clues(
-    closeness=2.0,
-    gain=1.3,
+    closeness=1.6,
+    gain=1.5,
     borne_out=-1.2,
-    unknown=0.4,
-    same_previous=1.0,
-    same_next=0.6,
-    same_clause=0.4,
+    unknown=0.2,
+    same_previous=0.9,
+    same_next=0.7,
+    same_clause=0.5,
     claim_has_both=-1.2,
-    passage_has_both=-0.7,
-    passage_denies=-0.7,
-    number=1.2,
+    passage_has_both=-0.6,
+    passage_denies=-0.4,
+    number=1.3,
     code=0.6,
     opposite=1.2,
 )
-_THRESHOLD = 3.95
+_THRESHOLD = 3.55
 _LEAST_CLOSENESS = 0.6
 _MOST_PAIRS = 64
 

@@ -85,9 +85,10 @@ def _terms(text: str) -> Iterator[Term]:
     tools = {found.start(1) for found in re.finditer(_MEANS, prose)}
     for found in re.finditer(_WORD, prose):
         word, before, after = found[0], text[: found.start()], text[found.end() :]
-        if re.fullmatch(_NUMBER, word.lower()) or word.lower() in quantities.WORDS:
+        lowered = word.lower()
+        if re.fullmatch(_NUMBER, lowered) or lowered.partition("-")[0] in quantities.WORDS:
             yield Term("number", word, before, after)
-        elif word.lower() in STOP_WORDS or after.startswith("'t"):
+        elif lowered in STOP_WORDS or after.startswith("'t"):
             continue
         elif looks_like_code(word) or (word[0].isupper() and re.search(r"[\w,`)] $", before[-2:])):
             yield Term("name", word, before, after)
