@@ -7,7 +7,6 @@ test tells the two apart, so each pair of opposed clauses is scored by what spea
 import math
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from vouch_core.kb.triage import quantities
@@ -21,6 +20,7 @@ from vouch_core.kb.triage.clauses import (
     plain,
     words_of,
 )
+from vouch_core.kb.triage.scoring import likeliest
 
 # With one of these a text may deny something, though it has no negation.
 _DOUBTFUL = (
@@ -112,20 +112,11 @@ _WEIGHTS = Clues(
     agreement=-0.4,
 )
 _THRESHOLD = 1.15
-# Real texts have a few. Two long lists could have thousands.
-_MOST_DISPUTES = 32
 
 
 def denying(claim: str, passages: Sequence[str]) -> str | None:
     """The passage that a clause of the claim most probably reverses, if one probably does."""
-    disputes = islice(_disputes(claim, passages), _MOST_DISPUTES)
-    scores = ((_score(clues), passage) for clues, passage in disputes)
-    score, passage = max(scores, default=(-math.inf, None))
-    return passage if score > _THRESHOLD else None
-
-
-def _score(clues: Clues) -> float:
-    return sum(weight * clue for weight, clue in zip(_WEIGHTS, clues, strict=True))
+    return likeliest(_disputes(claim, passages), _WEIGHTS, _THRESHOLD)
 
 
 def _disputes(claim: str, passages: Sequence[str]) -> Iterator[tuple[Clues, str]]:

@@ -4,14 +4,13 @@ A rewording changes terms too, so each pair is scored by how alike their places 
 the source bears out the claim's term somewhere else.
 """
 
-import math
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from vouch_core.kb.triage import opposites
 from vouch_core.kb.triage.clauses import Words, has_denial, plain, words_of
+from vouch_core.kb.triage.scoring import likeliest
 from vouch_core.kb.triage.sources import Passage, SourceText
 from vouch_core.kb.triage.terms import Term, place_of, terms
 from vouch_core.kb.triage.words import subject_words
@@ -59,7 +58,6 @@ _WEIGHTS = Clues(
 )
 _THRESHOLD = 3.55
 _LEAST_CLOSENESS = 0.6
-_MOST_PAIRS = 64
 
 
 def replacing(claim: str, passages: Sequence[Passage], sources: Sequence[SourceText]) -> str | None:
@@ -67,14 +65,7 @@ def replacing(claim: str, passages: Sequence[Passage], sources: Sequence[SourceT
 
     `passages` are the sources' closest to the claim, best first.
     """
-    pairs = islice(_pairs(claim, passages, sources), _MOST_PAIRS)
-    scores = ((_score(clues), passage) for clues, passage in pairs)
-    score, passage = max(scores, default=(-math.inf, None))
-    return passage if score > _THRESHOLD else None
-
-
-def _score(clues: Clues) -> float:
-    return sum(weight * clue for weight, clue in zip(_WEIGHTS, clues, strict=True))
+    return likeliest(_pairs(claim, passages, sources), _WEIGHTS, _THRESHOLD)
 
 
 def _pairs(
