@@ -146,12 +146,16 @@ def test_only_a_standing_instruction_is_a_correction(prompt, claim):
     assert taught(PROMPT, prompt) == ([claim] if claim else [])
 
 
-def test_a_rule_in_the_prompt_that_sets_out_the_task_is_for_that_task():
-    brief = Observation.note(
-        PROMPT, 1, "Build each part of the plan. " * 5 + "Always run the tests."
-    )
-    assert lessons([brief]) == []
-    assert len(lessons([Observation.note(PROMPT, 0, "Look around"), brief])) == 1
+@pytest.mark.parametrize(
+    ("rule", "claims"),
+    [
+        ("Always run the tests.", []),
+        ("From now on, always run the tests.", ["Always run the tests."]),
+        ("No, always run the tests.", ["Always run the tests."]),
+    ],
+)
+def test_a_rule_in_a_prompt_that_sets_out_a_task_must_be_meant_to_last(rule, claims):
+    assert taught(PROMPT, "Build each part of the plan. " * 5 + rule) == claims
 
 
 MEMORY = "/home/u/.claude/projects/-srv-app/memory/note.md"
@@ -229,11 +233,11 @@ EDIT = Observation.of_call("Edit", {"file_path": "a.py"}, 1)
         ),
         (
             [ran("npm test", "npm error ENOENT: no package.json"), ran("cd web && npm test")],
-            "Run `npm test` in `web`, which has its manifest.",
+            None,
         ),
         (
             [
-                ran("go test ./...", "Exit code 1\nld: symbols missing"),
+                ran("go test ./...", "Exit code 1\nCGO_ENABLED is not 0"),
                 ran("CGO_ENABLED=0 go test ./..."),
             ],
             "`go test` fails here; use `CGO_ENABLED=0 go test`.",
@@ -260,6 +264,11 @@ EDIT = Observation.of_call("Edit", {"file_path": "a.py"}, 1)
         (
             [ran("npm test", "npm: command not found"), ran("pnpm test")],
             "`npm test` fails here; use `pnpm test`.",
+        ),
+        ([ran("pytest a", "ERROR: file not found: a"), ran("OPTS=--no-cov pytest a")], None),
+        (
+            [ran("pytest", "Exit code 2\n3 errors during collection"), ran("uv run pytest")],
+            "`pytest` fails here; use `uv run pytest`.",
         ),
         ([ran("uv sync", "uv: command not found"), ran("~/.local/bin/uv sync")], None),
         ([ran("brew install jq", "brew: command not found"), ran("apt install jq")], None),

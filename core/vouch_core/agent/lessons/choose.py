@@ -63,8 +63,7 @@ def _instructions(observations: Sequence[Observation]) -> list[Lesson]:
             saved[one.files] = lesson = remembered(one.text)
             if lesson and lesson.origin == "saved correction":
                 prompts[-1:] = [""]
-    typed = (one for at, text in enumerate(prompts) for one in corrections(text, is_first=not at))
-    return [*filter(None, saved.values()), *typed]
+    return [*filter(None, saved.values()), *(one for text in prompts for one in corrections(text))]
 
 
 def _alike(one: str, other: str) -> bool:

@@ -17,7 +17,7 @@ _WRONG_COMMAND = re.compile(
     r"command not found|: not found|No module named|missing script|script not found|No rule to make"
     r"|(?:unknown|unrecognized|no such) (?:sub)?(?:command|task)"
     r"|could not find|cannot find main module|not installed|is not set|must be set"
-    r"|build constraints exclude|no configuration file|Permission denied|ENOENT.*package\.json"
+    r"|build constraints exclude|no configuration file|Permission denied"
     r"|ImportError|No virtual environment|sh:\d*:? no such file",
     re.IGNORECASE,
 )
@@ -42,7 +42,6 @@ _OF_THE_PROJECT = (
     r"(?:(?:uv|poetry|pdm|hatch|pipenv|pixi) run |bundle exec |mise exec -- |python3? -m "
     r"|(?:\.?\w[\w-]*/)*\.?(?:venv|env|vendor)/bin/)"
 )
-_NO_MANIFEST = re.compile(r"package\.json|Cargo\.toml|go\.mod|pyproject\.toml|pom\.xml|Gemfile")
 # The agent made up a path to the program.
 _GUESSED = re.compile(r"\S*bin/")
 # Any agent tries `npx`, a path outside the project holds on one machine, and `:fix` is another job.
@@ -108,7 +107,7 @@ def _other_name(failed: str, worked: str, failure: str) -> str | None:
     if not found or "||" in worked or _WORKAROUND.search(found[1]):
         return None
     folder, _ = _in_folder(worked)
-    where = f" in `{folder}`" if _is_inside(folder) else ""
+    where = f" in `{folder}`" if re.fullmatch(r"\w[\w./-]*", folder) else ""
     # A project's environment has `python` by both names. One spelling makes a repeat plain.
     return f"`{name}` fails here; use `{re.sub('python3$', 'python', found[1])}`{where}."
 
@@ -122,15 +121,15 @@ def _advice(wrong: _Command, right: _Command, failure: str) -> str | None:
     failing, working = wrong.shown(arguments), right.shown(arguments)
     if not (failing and working and wrong.job and wrong.job == right.job):
         return None
-    if wrong.words == right.words:
-        is_there = _NO_MANIFEST.search(failure) and _is_inside(right.folder)
-        return f"Run `{working}` in `{right.folder}`, which has its manifest." if is_there else None
     if _GUESSED.match(failing) or _NO_LESSON.match(working) or _WORKAROUND.search(working):
         return None
-    is_wrapped = len(shared) == len(wrong.words)
-    if is_wrapped or _is_replacement(wrong, right, working, failure):
-        return f"`{failing}` fails here; use `{working}`."
-    return None
+    if len(shared) == len(wrong.words):
+        added = right.words[: -len(shared)]
+        names_variable = any(word.partition("=")[0] in failure for word in added if "=" in word)
+        is_advice = names_variable or bool(added and re.match(_OF_THE_PROJECT, working))
+    else:
+        is_advice = _is_replacement(wrong, right, working, failure)
+    return f"`{failing}` fails here; use `{working}`." if is_advice else None
 
 
 def _is_replacement(wrong: _Command, right: _Command, working: str, failure: str) -> bool:
@@ -151,10 +150,6 @@ def _in_folder(command: str) -> tuple[str, str]:
     if not found:
         return "", command
     return os.path.normpath(found[1].strip("\"'")).removesuffix("."), command[found.end() :]
-
-
-def _is_inside(folder: str) -> bool:
-    return bool(re.fullmatch(r"\w[\w./-]*", folder))
 
 
 def _parse(command: str) -> _Command | None:

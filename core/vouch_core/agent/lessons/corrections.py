@@ -12,8 +12,8 @@ from vouch_core.agent.lessons.wording import any_of, stands_alone
 
 # Anything longer is a pasted plan, log or review, whose rules are for that task.
 _LONGEST_PROMPT = 600
-# A session's first prompt corrects nothing, and a longer one sets out the task.
-_LONGEST_OPENING = 120
+# A longer one sets out a task, so a rule in it must correct the agent or say that it is to last.
+_LONGEST_REMARK = 130
 
 # A project picks one of each kind for good: a package manager, a runner, a checker, a shell.
 _TOOL = (
@@ -56,6 +56,7 @@ _ASKS_TO_KEEP = any_of(
     r"(?:rule|standing orders?|convention|for future reference)[:,] ",
 )
 _SAYS_LATER = any_of(rf"^(?:{_LATER})[\s,:]+|[\s,]+(?:{_LATER}|ever again)$")
+_STANDS_OUT = any_of(r"^no[,.!]|\bremember\b", _LATER, _ASKS_TO_KEEP.pattern, "without my")
 _REMINDS = any_of(r"(?:remember|keep in mind|don'?t forget)(?: that| to)?[\s,:]+")
 
 # Among other words it only steers the task. As a whole prompt it asks for nothing else.
@@ -106,16 +107,18 @@ _STANDING = any_of(
 )
 _FOR_THIS_TASK = any_of(
     r"\b(?:this time|that one|there|here|I said|could|I want|I'd like|you will|you \w+ed)\b",
-    r"\bit$|\bthem\b|\w\.\.|\bthe current (?!PR)|\btry\b|\b(?:both|same|prevent|anything$)\b",
+    r"\beach one\b|\bit$|\bthem\b|\w\.\.|\bthe current (?!PR)|\btry\b|\b(?:both|same|prevent|anything$)\b",
     # A checklist.
     r"(?:, [^,]+){3}",
 )
 
 
-def corrections(prompt: str, *, is_first: bool) -> Iterator[Lesson]:
-    if len(prompt) > (_LONGEST_OPENING if is_first else _LONGEST_PROMPT):
+def corrections(prompt: str) -> Iterator[Lesson]:
+    if len(prompt) > _LONGEST_PROMPT:
         return
     for sentence in sentences(prompt):
+        if len(prompt) > _LONGEST_REMARK and not _STANDS_OUT.search(sentence.text):
+            continue
         whole = _trimmed(sentence.text.replace("\u2019", "'"))
         alone = sentence.quote == prompt and _TO_REMEMBER.match(prompt)
         for text in [_trimmed(plain(prompt[alone.end() :]))] if alone else _instructions(whole):
