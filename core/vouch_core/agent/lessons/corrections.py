@@ -107,7 +107,8 @@ _STANDING = any_of(
 )
 _FOR_THIS_TASK = any_of(
     r"\b(?:this time|that one|there|here|I said|could|I want|I'd like|you will|you \w+ed)\b",
-    r"\beach one\b|\bit$|\bthem\b|\w\.\.|\bthe current (?!PR)|\btry\b|\b(?:both|same|prevent|anything$)\b",
+    r"\beach one\b|\bit$|\bthem\b|\w\.\.|\bthe current (?!PR)|\btry\b",
+    r"\b(?:both|same|prevent|anything$)\b",
     # A checklist.
     r"(?:, [^,]+){3}",
 )
