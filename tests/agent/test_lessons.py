@@ -204,7 +204,7 @@ def test_a_note_saved_to_the_agents_memory_gives_its_rule(text, claim, spelling)
 def test_only_a_note_that_was_saved_last_and_to_memory_counts():
     text = note("feedback", SAVED_RULE)
     assert lessons([saved(text, error="Permission denied")]) == []
-    assert lessons([saved(text, path="docs/memory/note.md")]) == []
+    assert lessons([saved(text, path="/home/u/projects/app/memory/note.md")]) == []
     assert lessons([saved(text), saved(note("feedback", "Withdrawn"))]) == []
 
 
@@ -416,3 +416,11 @@ def test_every_lesson_quotes_what_was_said(text):
         for lesson in lessons([Observation.note(kind, time.time(), text)]):
             assert lesson.quote in lesson.passage
             assert lesson.passage in without_private(text)
+
+
+@given(st.lists(pieces | st.just(SAVED_RULE) | st.text(max_size=12), max_size=12).map("".join))
+def test_every_lesson_of_a_saved_note_quotes_it(text):
+    written = note("feedback", text, text)
+    for lesson in lessons([saved(written)]):
+        assert lesson.passage == lesson.quote
+        assert lesson.quote in without_private(written)

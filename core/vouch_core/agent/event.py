@@ -48,7 +48,8 @@ _ALIASES = {
     "google_web_search": "WebSearch",
     **dict.fromkeys(("exec_command", "shell_command", "shell"), "Bash"),
 }
-_MEMORY_FILE = r"/projects/[^/]+/memory/[^/]+\.md$"
+# The folder is named for the project's path, with a hyphen for each slash or colon.
+_MEMORY_FILE = r"/projects/(?:-|\w--)[^/]*/memory/[^/]+\.md$"
 # Hosts write these in the person's name.
 _HOST_TEXTS = (
     *("Caveat: The messages below", "[Request interrupted", "Stop hook feedback:"),

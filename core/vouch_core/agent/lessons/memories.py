@@ -32,7 +32,7 @@ _LONGEST = 480
 
 
 def remembered(note: str) -> Lesson | None:
-    """A note of type `user` is about the person, and is never read."""
+    """A note of type `user` is about the person, and gives no lesson."""
     if not (parts := _NOTE.match(note)):
         return None
     front, body = parts.groups()
@@ -41,9 +41,9 @@ def remembered(note: str) -> Lesson | None:
         paragraph = found[0].rstrip() if (found := _PARAGRAPH.search(body)) else ""
         for passage in paragraph, summary:
             if quote := _lasting(passage, _RULE):
-                return Lesson(_as_claim(quote), quote, passage, "saved correction")
+                return Lesson(_as_claim(quote), quote, quote, "saved correction")
     elif kind in ("project", "reference") and (quote := _lasting(summary, _TRAP)):
-        return Lesson(_as_claim(quote), quote, summary, "saved finding")
+        return Lesson(_as_claim(quote), quote, quote, "saved finding")
     return None
 
 
@@ -66,6 +66,6 @@ def _as_claim(quote: str) -> str:
 
 
 def _field(front: str, name: str) -> str:
-    """Agents write this front matter by hand, and it is often not valid YAML."""
+    """A model writes this front matter, and it is often not valid YAML."""
     found = re.search(rf"(?m)^ *{name}: *([\"']?)(.*?)\1\r?$", front)
     return found[2].strip() if found else ""
