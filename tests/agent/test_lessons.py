@@ -130,6 +130,7 @@ def test_the_reply_to_the_request_for_findings_needs_no_label():
         ("remember to update tests", None),
         ("no, use `uv run pytest`", "Use `uv run pytest`."),
         ("no, use a heap", None),
+        ("*always* use int8_t* for buffers", "Always use int8_t* for buffers."),
         ("In the future I'd like to add a login page", None),
         ("modify the agent to prevent that in the future", None),
         ("always run the tests for both", None),

@@ -259,6 +259,15 @@ def test_a_name_may_be_spelt_otherwise(claim, source):
     assert support.lacking(claim, [SourceText(source.encode())]) == []
 
 
+def test_a_manifest_bears_out_a_script_without_naming_the_tool_that_runs_it():
+    manifest = SourceText(b'"lint": "oxlint ."', "package.json")
+    assert support.lacking("Lint with `pnpm run lint`.", [manifest]) == []
+
+
+def test_emphasis_is_no_departure_from_a_quote():
+    assert support.departure("It needs >=4 cores.", "It needs **>=4 cores**.") is None
+
+
 def test_few_labelled_rewordings_are_flagged():
     flags = [is_flagged(new, old) for label, old, new in PAIRS if label == "duplicate"]
     assert sum(flags) <= 0.03 * len(flags)

@@ -9,7 +9,7 @@ _MARKER = re.compile(r"\s*(?:(?:[-*+•]|\d{1,3}[.)])\s+)?(?:\[[ xX]\] )?")
 _CODE_OR_STOP = re.compile(r"`[^`]*`|\([^()]*\)|\b(?:e\.g|i\.e|vs|etc|cf)\.|([.!?][*_\"”]{0,2})\s+")
 _EDITED_START = re.compile(r"[A-Z`(\"“]|[a-z]+[A-Z-]")
 _LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]+\)")
-_CODE_OR_EMPHASIS = re.compile(r"(`[^`]*`)|\*\*|(?<![\w*/.])\*(?=\w)|(?<=\w)\*(?![\w*./])")
+_CODE_OR_EMPHASIS = re.compile(r"(`[^`]*`)|\*\*|(?<![\w*/.])\*(\w[^*`]{0,200}(?<!\s))\*(?![\w*/])")
 
 
 class Sentence(NamedTuple):
@@ -46,7 +46,9 @@ def sentences(markdown: str) -> Iterator[Sentence]:
 
 
 def plain(markdown: str) -> str:
-    text = _CODE_OR_EMPHASIS.sub(lambda found: found[1] or "", _LINK.sub(r"\1", markdown))
+    text = _CODE_OR_EMPHASIS.sub(
+        lambda found: found[1] or found[2] or "", _LINK.sub(r"\1", markdown)
+    )
     return " ".join(text.split())
 
 

@@ -21,8 +21,8 @@ MAX_SEARCHED_BYTES = 4 * MIB
 _MAX_PASSAGES = 12
 _MOST_MENTIONS, _REACH = 20, 100
 _SETTINGS_FILE = (
-    r"(?i)(?:file|\.(?:toml|json|ya?ml|ini|cfg|xml|gradle|kts|mod|mk|sh)|^(?:scripts?|bin)/[\w-]+)"
-    r"(?::\d+)?$"
+    r"(?i)(?:file(?:\.py)?|\.(?:toml|json|ya?ml|ini|cfg|xml|gradle|kts|mod|mk|sh)"
+    r"|^(?:scripts?|bin)/[\w-]+)(?::\d+)?$"
 )
 # Added to each length, or a heading would win by its two words.
 _PADDING = 14

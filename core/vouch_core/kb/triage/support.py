@@ -28,7 +28,8 @@ def lacking(claim: str, sources: Sequence[SourceText]) -> list[str]:
     claim = claim[:MAX_CHARACTERS]
     # A writer may add `CI` of their own accord, but not `Redis`.
     values = [one.strip("`") for one in _values(claim) if not re.match(_ACRONYM, one)]
-    values += [word for word in re.findall(r"[\w-]+", claim) if word.lower() in _TOOLS]
+    prose = re.findall(r"[\w-]+", re.sub(CODE, " ", claim))
+    values += [word for word in prose if word.lower() in _TOOLS]
     # A count in words, or `2 more`, may be the writer's own count of a list.
     counted = quantities.find(re.sub(r"\b\d+ more\b", "", claim))
     amounts = [found for found in counted if not found.written.isalpha()]

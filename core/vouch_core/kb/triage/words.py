@@ -53,7 +53,7 @@ def tokens(text: str) -> tuple[Token, ...]:
         if place % 2:
             found += (Token(word, True) for word in part.split())
             continue
-        part = re.sub(r"\*\*(\w[^*]{0,200})\*\*", r"\1", part.replace("’", "'"))
+        part = re.sub(r"\*\*([^*\s/][^*]{0,200})\*\*", r"\1", part.replace("’", "'"))
         part = re.sub(r"(?i)\b(ca)nnot\b|\b(\w{2,6})n't\b", r"\1\2 not", part)
         starts_sentence = not found
         for written in re.findall(r"[()]|[^\s()—]+", part):
