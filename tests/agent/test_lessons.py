@@ -361,6 +361,30 @@ TRANSCRIPTS = {
             {"type": "message", "role": "assistant", "content": [{"text": FOUND}]},
         )
     ],
+    # A script's command is told only as it ends, here after the answer.
+    "codex in code mode": [
+        *(
+            {"type": "response_item", "payload": payload}
+            for payload in (
+                {"type": "message", "role": "user", "content": [{"text": "always use uv"}]},
+                {"name": "exec", "input": 'tools.exec_command({cmd: "pytest"})', "call_id": "1"},
+                {"type": "message", "role": "assistant", "content": [{"text": FOUND}]},
+            )
+        ),
+        {
+            "type": "event_msg",
+            "payload": {
+                "type": "item_completed",
+                "item": {
+                    "type": "CommandExecution",
+                    "id": "exec-1",
+                    "command": ["/bin/bash", "-c", "pytest"],
+                    "aggregated_output": "No",
+                    "exit_code": 2,
+                },
+            },
+        },
+    ],
     "gemini": [
         {"type": "user", "content": [{"text": "always use uv"}]},
         *(

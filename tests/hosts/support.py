@@ -151,6 +151,10 @@ env_key = "SCRIPTED_KEY"
     def mcp(self, tool, **given):
         return f"mcp__vouch.{tool}", given
 
+    def scripted(self, call):
+        """The same call from JavaScript, as a model makes it in code mode."""
+        return "exec", f"text(await tools.{call[0]}({json.dumps(call[1])}))"
+
     def _patch(self, change):
         return "apply_patch", f"*** Begin Patch\n{change}\n*** End Patch\n"
 

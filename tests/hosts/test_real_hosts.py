@@ -8,7 +8,7 @@ import pytest
 
 from tests.hosts.support import ClaudeCode, Codex, Gemini
 from tests.kb.support import GUIDE, Store
-from vouch_core.agent import diagnosis
+from vouch_core.agent import diagnosis, transcript
 from vouch_core.agent.event import ASK_FOR_FINDINGS
 from vouch_core.kb.layout import handle
 from vouch_core.recall import stores
@@ -139,6 +139,24 @@ def test_a_rule_that_claude_code_saves_to_its_memory_waits_for_review(repository
 
     assert str(folder) in session.requests[0]
     assert [one.payload["text"] for one in pending(store, "claim").values()] == [rule]
+
+
+def test_a_command_that_fails_in_a_script_of_codex_is_a_failure(repository, cli):
+    host = Codex(repository)
+    store = install(cli, host, "--local")
+    calls = host.shell("sh check.sh"), host.shell("ls"), host.create("src/keys.py", "KEYS = []")
+
+    host.run("Fix the keys", *map(host.scripted, calls), "Done.", options=("--enable=code_mode",))
+
+    (page,) = pending(store, "page").values()
+    assert "sh check.sh → Exit code 1 · FAILED test_keys" in page.payload["body"]
+    (path,) = host.home.glob(".codex/sessions/**/*.jsonl")
+    told = [one for one in transcript.read(str(path)).observations if one.is_call]
+    assert [(one.tool, bool(one.error)) for one in told] == [
+        ("Bash", True),
+        ("Bash", False),
+        ("Edit", False),
+    ]
 
 
 def test_a_subagent_and_a_compacted_session_get_the_digest(repository, cli):

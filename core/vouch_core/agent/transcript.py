@@ -39,7 +39,13 @@ class _Failed(NamedTuple):
     error: str
 
 
-_Step = _Said | _Failed | Call | None
+class _Ended(NamedTuple):
+    """A call that is told as it ends, which may be after the final answer."""
+
+    call: Call
+
+
+_Step = _Said | _Failed | _Ended | Call | None
 """None is a call of a tool that is not captured."""
 
 
@@ -54,7 +60,7 @@ def read(path: str) -> Transcript:
         match entry:
             case {"type": "session_meta", "payload": {"source": {"subagent": _}}}:
                 is_subagent = True  # Codex gives another agent's words the role of the user.
-        for step in (*_claude(entry), *_codex(entry), *_gemini(entry)):
+        for step in (*_claude(entry), *_codex(entry), *_codex_item(entry), *_gemini(entry)):
             match step:
                 case _Said(by_person=False, text=text):
                     answer = [(_time(entry), step)] if text.strip() else answer
@@ -63,6 +69,9 @@ def read(path: str) -> Transcript:
                     answer = []
                 case _Failed() if step.call_id in calls:
                     calls[step.call_id].error = step.error
+                case _Ended(call) if call.id not in calls:
+                    calls[call.id] = call
+                    steps.append((_time(entry), call))
                 case Call() | None:
                     answer = []  # What is said before a call is no final answer.
                     if step and step.id not in calls:
@@ -156,6 +165,20 @@ def _codex(entry: dict[str, object]) -> Iterator[_Step]:
             status, _, said = _text(output).partition("\nOutput:\n")
             if (found := _CODEX_STATUS.search(status)) and found[1] != "0":
                 yield _Failed(call_id, f"Exit code {found[1]}\n{said}")
+
+
+def _codex_item(entry: dict[str, object]) -> Iterator[_Step]:
+    """Only these tell of a call that a script makes, and of a command that fails after a while."""
+    payload = entry.get("payload")
+    item = payload.get("item") if isinstance(payload, dict) else None
+    call_id = text_of(item, "id")
+    match item:
+        case {"type": "CommandExecution", "command": [*_, str(script)], "exit_code": int(code)}:
+            yield _Ended(Call("Bash", script, (), None, call_id))
+            if code:
+                yield _Failed(call_id, f"Exit code {code}\n{text_of(item, 'aggregated_output')}")
+        case {"type": "FileChange", "status": "completed", "changes": dict(changes)}:
+            yield _Ended(Call("Edit", "", tuple(changes)[:100], None, call_id))
 
 
 def _gemini(entry: dict[str, object]) -> Iterator[_Step]:
