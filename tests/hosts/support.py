@@ -124,6 +124,8 @@ class Codex(RealHost):
 model = "gpt-5.5"
 model_provider = "scripted"
 check_for_update_on_startup = false
+# A script answers at once, so on a busy machine it would call our server before that has started.
+mcp_optional_startup_grace_ms = 30000
 sandbox_mode = "workspace-write"
 analytics.enabled = false
 features = {{ plugins = false, apps = false }}
