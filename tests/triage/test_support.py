@@ -253,10 +253,46 @@ def test_an_item_is_read_with_the_denial_that_leads_into_its_list():
 
 @pytest.mark.parametrize(
     ("claim", "source"),
-    [("It runs on macOS.", "It runs on Mac OS."), ("Call `close()` last.", "Last, close(pool).")],
+    [
+        ("It runs on macOS.", "It runs on Mac OS."),
+        ("Call `close()` last.", "Last, close(pool)."),
+        ("Silence a lint with `#[expect]`.", "Use `#[expect(...)]`."),
+        ("Docstrings are NumPy-style.", "Follow the NumPy style."),
+        ("Use a five-second limit.", "Wrap waits in `fail_after(5)`."),
+        ("Retries are in `src/net/retry/`.", "src/\n├── net/\n│   └── retry/  # Retries"),
+    ],
 )
 def test_a_name_may_be_spelt_otherwise(claim, source):
     assert support.lacking(claim, [SourceText(source.encode())]) == []
+
+
+@pytest.mark.parametrize("path", ["src/net/backoff/", "lib/net/retry/", "src/net/try/"])
+def test_a_tree_does_not_bear_out_a_folder_that_it_lacks(path):
+    tree = SourceText("src/\n├── net/\n│   └── retry/  # Retries".encode())
+    assert support.lacking(f"Retries are in `{path}`.", [tree]) == [path]
+
+
+@pytest.mark.parametrize(
+    ("source", "claim"),
+    [
+        ("RESP3 (`Protocol: 3`) is required.", "RESP3 (`Protocol: 3`) is not required."),
+        ("- **Snapshots are generated.**", "Snapshots aren't generated."),
+        ("Always use the pool instead of a socket.", "Do not use the pool instead of a socket."),
+        ("Lines are not capped at 150 characters.", "Lines are capped at 150 characters."),
+    ],
+)
+def test_one_not_more_or_less_is_always_a_reversal(source, claim):
+    assert is_flagged(claim, source)
+
+
+def test_a_claim_that_repeats_a_sentence_is_not_opposed_by_its_neighbour():
+    guide = "Set the timeout to 180 seconds.\n\n- Set the timeout to 1200 seconds."
+    assert not is_flagged("Set the timeout to 1200 seconds.", guide)
+
+
+def test_blocks_is_a_denial_only_as_a_verb():
+    assert not is_flagged("Name the language of code blocks.", "A code fence names its language.")
+    assert is_flagged("The hook accepts unsigned commits.", "The hook blocks all unsigned commits.")
 
 
 def test_a_manifest_bears_out_a_script_without_naming_the_tool_that_runs_it():

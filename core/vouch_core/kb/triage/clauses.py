@@ -10,26 +10,32 @@ from vouch_core.kb.triage.words import CODE, MAX_CHARACTERS, subject_words
 Words = frozenset[str]
 
 NOT = (
-    r"(?<![\w`-])(?:not|no longer|no|never|cannot|none|nothing|nobody|nowhere|hardly|neither|zero)"
-    r"(?![\w`-]| \w+ than| but | \w+ is too | uncommon| forget| hesitate)"
+    r"(?<![\w`-])(?:not|no longer|no|never|cannot|none|nothing|nobody|nowhere|hardly|neither|zero"
+    r"|unlikely)(?![\w`-]| \w+ than| but | \w+ is too | uncommon| forget| hesitate)"
     r"|n't\b(?! uncommon| forget| hesitate)"
 )
 PERMISSION = r"\b(?:can|may|fine|ok|okay|acceptable|allowed|welcome|(?:feel )?free to|safe|good)\b"
 
 _NEGATIVE_VERB = (
     r"(?<![\w`-])(?:(?:avoid|skip|bypass|forbid|bans\b|banned|blocked|prohibit|disabl|disallow"
-    r"|exclud|exempt|ignor|omit|impossib|refrain|discourag)\w*"
+    r"|exclud|exempt|ignor|omit|impossib|refrain|abstain|discourag|gitignor)\w*"
     r"|(?:(?<=is )|(?<=are )|(?<=turned ))(?:optional|off|gone|unnecessary|irrelevant)"
-    r"|(?:leave|keep|stay)s?(?= (?:\S+ ){0,8}(?:out|off)\b))\b"
+    r"|(?:leave|keep|stay)s?(?= (?:\S+ ){0,8}(?:out|off|away|alone|un\w+ed|unset)\b)"
+    r"|blocks(?= (?:all|any|every|the) )|steer(?= clear)|hold(?= off))\b"
 )
 NEGATION = rf"{NOT}|{_NEGATIVE_VERB}|non-$|instead of|rather than|without|\bover (?!$)"
 """Any sign that what follows is not asserted."""
-_EXCEPT = r"without|excluding|except|with the exception of|other than|outside"
+_EXCEPT = r"without|excluding|except|with the exception of|other than"
 _CONTRAST = rf"instead of|rather than|in (?:preference to|place of)|with no|{_EXCEPT}"
-_PREFER = r"(?:prefer|prioriti|favo|use|choo?se|pick|bias)"
+_PREFER = r"(?:prefer|prioriti|favo|use|choo?se|pick|bias|default|wins?\b|preceden)"
 _CONDITION = r"if|when|whenever|unless|until|once|where|whether|before|after"
+_OVERRIDE = (
+    r"\b(?:even (?:if|when|for|at|though|with|on|in|a)|anyway|regardless|freely|liberally|whatever"
+    r"|wherever|anywhere|enough|sufficient|straight)"
+)
 _STATEMENT_END = (
-    r"[.;:!?](?:\s|$)|[—\n]| (?:--?|–) |\b(?:but|so|because|since|while|though|as it|as they)\b"
+    r"[.;:!?](?:\s|$)|[—\n]| (?:--?|–) "
+    r"|\b(?:but|so|otherwise|because|since|while|though|as it|as they)\b"
 )
 _CLAUSE_START = (
     rf"\b(?=(?:{_CONDITION}|{_CONTRAST})\b)|(?<=`) (?=not `)|, (?=not |never )"
@@ -73,7 +79,8 @@ def words_of(text: str) -> Words:
 @lru_cache(maxsize=1024)
 def plain(text: str) -> str:
     """`text` in lower case and unwrapped, with each piece of code as one word."""
-    items = re.split(r"(?m)^[ \t]*(?:[-*+]|\d+\.) ", text[:MAX_CHARACTERS].replace("’", "'"))
+    text = text[:MAX_CHARACTERS].replace("’", "'").replace("❌", " never ")
+    items = re.split(r"(?m)^[ \t]*(?:[-*+]|\d+\.) ", text)
     text = "\n".join(" ".join(item.lower().split()) for item in items)
     text = re.sub(CODE, lambda code: "`" + re.sub(r"[\W_]", "", code[1]) + "`", text)
     return re.sub(r"[_*]+(?![^\W_])|(?<![^\W_])[_*]+", "", text)
@@ -84,6 +91,11 @@ def has_denial(text: str) -> bool:
     """Most texts have no sign of one, and are never split."""
     is_possible = re.search(rf"{NOT}|{_NEGATIVE_VERB}|{_CONTRAST}| over |prefer|favo", plain(text))
     return bool(is_possible) and any(clause.is_denial for clause in clauses(text))
+
+
+def overrides(claim: str, passage: str) -> bool:
+    """Whether the claim alone sets a condition aside, as with `even if`, `anyway` or `enough`."""
+    return bool(re.search(_OVERRIDE, plain(claim))) and not re.search(_OVERRIDE, plain(passage))
 
 
 @lru_cache(maxsize=1024)
@@ -109,11 +121,12 @@ def _statements(text: str) -> Iterator[str]:
     text = re.sub(rf"(\b{_PREFER}[^;.]{{0,200}}?) over (?!\d)", r"\1, not ", text)
     # A list's item comes with its lead-in, and a purpose says nothing of its own.
     text = re.sub(r"^never: ", "never ", re.sub(r"(?m)^(?:optional:|\(optional\)) ", "skip ", text))
-    text = re.sub(r"(?<!\btry)(?<!\bbest) to avoid [^,;.]*", "", text)
+    text = re.sub(r"(?<!\btry)(?<!\bbest) to avoid [^,;.]*|^to [^,;.]{1,80}, ", "", text)
     text = re.sub(
         r"(\b(?:prefer|favou?r) (?!to |of )[^;.,]{0,200}?|preferred) to ", r"\1, not ", text
     )
-    text = re.sub(r" in favou?r of ", "; ", re.sub(r"\bthat lacks?\b", "without", text))
+    text = re.sub(r"\bthat (?:lacks?|ha(?:s|ve) no)\b", "without", text)
+    text = re.sub(r" in favou?r of ", "; ", text)
     text = re.sub(rf" ?\(((?:{NOT})[^()]*)\)", r", \1,", text)
     aside = r" ?\(([^()]*)\)"
     for part in re.sub(aside, "", text), *re.findall(aside, text):

@@ -30,8 +30,9 @@ fast quick cheap | slow expensive
 high | low
 easy simple | hard difficult complex
 increase raise upgrade | decrease reduce downgrade lower
+all | only
 most all every always | few rare rarely some sometimes
-all every everything full entire whole complete both as_well | only partial subset
+all every everything full entire whole complete | partial subset
 single-quoted single-line | double-quoted multi-line
 single one once | double multiple several many twice
 same identical equal aligned consistent | different differ vary varies distinct

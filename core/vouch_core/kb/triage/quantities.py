@@ -14,7 +14,7 @@ class Quantity(NamedTuple):
 
     def is_in(self, keys: set[str]) -> bool:
         """A bare figure, as in `timeout=30`, may stand for an amount in any unit."""
-        return self.key in keys or f"{self.figure} bare" in keys
+        return self.key in keys or f"{_digits(self.figure)} bare" in keys
 
 
 def _units(base: str, **sizes: float) -> dict[str, tuple[str, float]]:
@@ -39,7 +39,7 @@ _QUANTITY = (
 def find(text: str) -> Iterator[Quantity]:
     for found in re.finditer(_QUANTITY, text.lower()):
         figure, unit = found.groups()
-        digits = f"{WORDS[figure]:g}" if figure in WORDS else figure.replace(",", "")
+        digits = _digits(figure)
         if unit and digits.count(".") < 2:
             base, size = _UNITS[unit]
             yield Quantity(figure, found[0], f"{float(digits) * size:.12g} {base}".strip())
@@ -53,7 +53,11 @@ def keys_in(text: str) -> set[str]:
     for found in find(text):
         keys.add(found.key)
         if found.written == found.figure:
-            keys.add(f"{found.figure} bare")
+            keys.add(f"{_digits(found.figure)} bare")
         parts = found.figure.split(".")
         keys.update(".".join(parts[:size]) for size in range(1, len(parts) + 1))
     return keys
+
+
+def _digits(figure: str) -> str:
+    return f"{WORDS[figure]:g}" if figure in WORDS else figure.replace(",", "")

@@ -7,6 +7,7 @@ test tells the two apart, so each pair of opposed clauses is scored by what spea
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from vouch_core.kb.triage import quantities
@@ -17,6 +18,7 @@ from vouch_core.kb.triage.clauses import (
     Words,
     clauses,
     has_denial,
+    overrides,
     plain,
     words_of,
 )
@@ -26,100 +28,120 @@ from vouch_core.kb.triage.scoring import likeliest
 _DOUBTFUL = (
     r"-free\b|(?<!-)\b(?:"
     r"(?:off|out|away|aside|apart|free(?! to)|wrong|rarely|leave|left|non?(?=-))\b"
-    r"|(?:beats?|more|better)\b"
+    r"|(?:beats?|more|better|second to)\b"
     r"|un(?=\w+(?:ed|ble|afe|ary)\b)"
     r"|close|delet|remov|drop|reject|refus|deprecat|lack|stay|surviv|replac)"
 )
 _WAIVER = r"need|optional|skip|requir|have to|worry|bother|expect|exempt|necessary|matter"
-_DEMAND = r"\b(?:must|should|always|needs?|require[sd]?|please|every|all|each|ensure|make sure)\b"
-_ONLY = r"\b(?:only|alone|unless|until|as long as)\b"
+_WARNING = r"\b(?:fail|error|break|deadlock|clash|conflict|warn|risk|cause|wait|slow|bug|flag)"
+_DEMAND = r"\b(?:must|needs?|ha(?:s|ve) to|requires?)\b"
+_PREFERENCE = r"optional|opt-in|encouraged|prefer"
+_STATED_DENIAL = r"\b(?:should|must|(?:wo|will|does|is|are|can?) ?(?:not|n't))"
+_ONLY = r"\b(?:only|alone|unless|until|as long as|last resort|reserved|exactly)\b"
 _EXCEPTION = r"\b(?:unless|until|without|except|before)\b"
 
 
 class Clues(NamedTuple):
     """What is known of a denial and an assertion that share a word."""
 
+    closest: float
+    """The passage is the one most like the claim."""
+    same_words: float
+    """How nearly the two clauses have the same words."""
     denied_share: float
     """How much of what is denied is asserted."""
+    disputed_words: float
     same_verb: float
     """The word after `not` is asserted."""
-    one_word: float
-    """Only one word is denied."""
-    shared_words: float
+    claim_denies: float
+    """It is more often a rewording that brings a denial in than one that drops it."""
+    claim_demands: float
+    """`You must use X` is a way to say `never do without X`."""
     waives: float
     """The claim says that something is not needed."""
-    permits: float
-    """The claim allows what the passage denies."""
-    contrasts: float
-    """The denial is the second half of `A, not B`."""
+    forbids: float
+    """The claim denies what the passage allows or prefers."""
+    overrides: float
     exchanged: float
     """`A, not B` against `B, not A`."""
-    same_preference: float
-    """Both texts ask for that `A`."""
+    other_preference: float
+    """`A, not B` against a text without `A`."""
     same_number: float
     """`At most 80` is a way to say `not over 80`."""
     without: float
     """The denial starts with `without`."""
+    denial_states: float
+    """It is a statement, such as `X is not run`, and no order."""
     denies_new: float
     """The claim denies a word that the passage lacks."""
     only: float
     """`Only when green` is a way to say `not until green`."""
     doubtful: float
     """The asserting text has a word of its own such as `off` or `remove`."""
-    denies_twice: float
-    """As in `nothing goes in untested`."""
-    partly: float
-    """As in `not every change`."""
+    warns: float
+    """`X can deadlock` is a way to say `never use X`."""
     both_deny: float
     """The claim and a passage deny the same word."""
     also_asserted: float
     """The denying text asserts those words elsewhere."""
     rest_agrees: float
     """The claim's other clauses assert a word that the passage does."""
-    demands: float
-    """The assertion has a word such as `must`."""
-    disputed_words: float
-    denies_noun: float
-    """As in `no tests`."""
     agreement: float
     """How many more words the claim's clause shares with one that agrees with it."""
 
 
-# A logistic regression, fitted on model-labelled rewordings and reversals of real guides.
+# From `benchmarks.fit_support`.
 _WEIGHTS = Clues(
-    denied_share=1.5,
-    same_verb=0.7,
-    one_word=-0.3,
-    shared_words=-0.2,
-    waives=0.9,
-    permits=1.1,
-    contrasts=0.9,
-    exchanged=1.6,
-    same_preference=-1.4,
+    closest=0.7,
+    same_words=2.4,
+    denied_share=1.0,
+    disputed_words=-0.2,
+    same_verb=0.6,
+    claim_denies=-1.0,
+    claim_demands=-1.9,
+    waives=0.4,
+    forbids=0.8,
+    overrides=1.2,
+    exchanged=4.1,
+    other_preference=1.9,
     same_number=-1.4,
-    without=-1.1,
-    denies_new=-0.3,
-    only=-1.6,
-    doubtful=-1.6,
-    denies_twice=-0.3,
-    partly=-0.4,
-    both_deny=-2.5,
+    without=1.3,
+    denial_states=-0.4,
+    denies_new=-0.9,
+    only=-2.6,
+    doubtful=-2.7,
+    warns=-1.2,
+    both_deny=-2.2,
     also_asserted=-1.2,
-    rest_agrees=-0.8,
-    demands=0.6,
-    disputed_words=-0.7,
-    denies_noun=-0.4,
-    agreement=-0.4,
+    rest_agrees=-0.9,
+    agreement=-0.3,
 )
-_THRESHOLD = 1.15
+_THRESHOLD = 1.51
 
 
 def denying(claim: str, passages: Sequence[str]) -> str | None:
-    """The passage that a clause of the claim most probably reverses, if one probably does."""
-    return likeliest(_disputes(claim, passages), _WEIGHTS, _THRESHOLD)
+    """The passage that a clause of the claim most probably reverses, if one probably does.
+
+    The passage most like the claim comes first.
+    """
+    negated = (passage for passage in passages if _differ_by_not(claim, passage))
+    return next(negated, None) or likeliest(disputes(claim, passages), _WEIGHTS, _THRESHOLD)
 
 
-def _disputes(claim: str, passages: Sequence[str]) -> Iterator[tuple[Clues, str]]:
+def _differ_by_not(one: str, other: str) -> bool:
+    """Whether two texts have the same words but for one `not` or `never`."""
+    (words, count), (other_words, other_count) = _unsigned(one), _unsigned(other)
+    return words == other_words and abs(count - other_count) == 1
+
+
+@lru_cache(maxsize=1024)
+def _unsigned(text: str) -> tuple[list[str], int]:
+    """The other words of a text, and how often it says `not` or `never`."""
+    bare, count = re.subn(r"(?<![\w`-])(?:not|never)(?![\w`-])|n't\b", "", plain(text))
+    return [word for word in re.findall(r"\w+", bare) if word not in ("do", "always")], count
+
+
+def disputes(claim: str, passages: Sequence[str]) -> Iterator[tuple[Clues, str]]:
     """Each place where the claim or a passage asserts a word that the other denies."""
     if not any(map(has_denial, [claim, *passages])):
         return
@@ -133,12 +155,11 @@ def _disputes(claim: str, passages: Sequence[str]) -> Iterator[tuple[Clues, str]
     # What the claim also says itself is not in dispute.
     repeated = {(own.is_denial, own.words) for own in clauses(claim)}
     disputable = [(text, one) for text, one in stated if (one.is_denial, one.words) not in repeated]
-    both_deny = any(_denied(claim) & _denied(passage) for passage in passages)
     for own in clauses(claim):
         agreed = [len(own.subject & other.subject) for _, other in stated if _agrees(own, other)]
         for passage, other in disputable:
             if _are_opposed(own, other):
-                yield _clues(own, claim, other, passage, both_deny, max(agreed, default=0)), passage
+                yield _clues(own, claim, other, passage, passages, max(agreed, default=0)), passage
 
 
 def _are_opposed(one: Clause, other: Clause) -> bool:
@@ -162,35 +183,36 @@ def _are_opposed(one: Clause, other: Clause) -> bool:
 
 
 def _clues(
-    own: Clause, claim: str, other: Clause, passage: str, both_deny: bool, agreed: int
+    own: Clause, claim: str, other: Clause, passage: str, passages: Sequence[str], agreed: int
 ) -> Clues:
     sides = [(own, claim), (other, passage)]
     (denial, denying_text), (assertion, asserting_text) = sides if own.is_denial else sides[::-1]
     disputed, shared = _scope(denial) & assertion.words, len(own.subject & other.subject)
     numbers = {found.key for found in quantities.find(denial.text) if found.written != "one"}
     return Clues(
+        closest=passage == passages[0],
+        same_words=(shared / len(own.subject | other.subject)) ** 2,
         denied_share=len(disputed) / len(_scope(denial)),
+        disputed_words=math.log(len(disputed)),
         same_verb=frozenset() < denial.verb <= assertion.words,
-        one_word=len(_scope(denial)) == 1,
-        shared_words=math.log(shared),
+        claim_denies=has_denial(claim),
+        claim_demands=not own.is_denial and bool(re.search(_DEMAND, own.text)),
         waives=own.is_denial and _waives(own) and not _is_lenient(passage),
-        permits=not own.is_denial and bool(re.search(PERMISSION, own.text)),
-        contrasts=bool(denial.contrasted),
+        forbids=own.is_denial and bool(re.search(rf"{PERMISSION}|{_PREFERENCE}", plain(passage))),
+        overrides=overrides(claim, passage),
         exchanged=bool(denial.preferred & _denied(asserting_text)),
-        same_preference=frozenset() < denial.preferred <= _asserted(asserting_text),
+        other_preference=frozenset() < denial.preferred
+        and denial.preferred.isdisjoint(words_of(plain(asserting_text))),
         same_number=bool(numbers and numbers & quantities.keys_in(asserting_text)),
         without=denial.text.startswith("without"),
+        denial_states=bool(re.search(_STATED_DENIAL, denial.text)),
         denies_new=not own.denied <= words_of(plain(passage)),
         only=bool(re.search(_ONLY, assertion.statement)),
-        doubtful=bool(_doubts(asserting_text) - _doubts(denying_text)),
-        denies_twice=bool(_doubts(denial.statement) - _doubts(asserting_text)),
-        partly=bool(re.search(r"\bnot (?:every|all|always|just|only)\b", denial.text)),
-        both_deny=both_deny,
+        doubtful=_has_own(_DOUBTFUL, asserting_text, denying_text),
+        warns=_has_own(_WARNING, assertion.statement, denial.statement),
+        both_deny=any(_denied(claim) & _denied(one) for one in passages),
         also_asserted=disputed <= _asserted(denying_text),
         rest_agrees=bool((_asserted(claim) - own.words) & _asserted(passage)),
-        demands=bool(re.search(_DEMAND, assertion.text)),
-        disputed_words=math.log(len(disputed)),
-        denies_noun=bool(re.search(r"\b(?:no|zero|none|nothing|nobody)\b", denial.text)),
         agreement=max(-3, min(3, agreed - shared)),
     )
 
@@ -217,6 +239,7 @@ def _scope(denial: Clause) -> Words:
     return denial.denied or denial.words
 
 
+@lru_cache(maxsize=1024)
 def _denied(text: str) -> Words:
     return frozenset().union(*(_scope(clause) for clause in clauses(text) if clause.is_denial))
 
@@ -231,5 +254,6 @@ def _condition_is_negated(clause: Clause) -> bool | None:
     return bool(re.search(NOT, condition[0])) if condition else None
 
 
-def _doubts(text: str) -> set[str]:
-    return set(re.findall(_DOUBTFUL, plain(text)))
+def _has_own(pattern: str, text: str, other: str) -> bool:
+    """Whether `text` has a match that `other` lacks."""
+    return not set(re.findall(pattern, plain(text))) <= set(re.findall(pattern, plain(other)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 # Real texts have a few. Two long lists could have thousands.
-_MOST_CANDIDATES = 64
+MOST_CANDIDATES = 64
 
 
 def likeliest(
@@ -14,7 +14,7 @@ def likeliest(
     """Each candidate is its clues and its passage. None if no score is over the threshold."""
     scores = (
         (sum(weight * clue for weight, clue in zip(weights, clues, strict=True)), passage)
-        for clues, passage in islice(candidates, _MOST_CANDIDATES)
+        for clues, passage in islice(candidates, MOST_CANDIDATES)
     )
     score, passage = max(scores, default=(-math.inf, None))
     return passage if score > threshold else None

@@ -7,7 +7,6 @@ import math
 import re
 from collections import Counter
 from functools import cached_property, lru_cache
-from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from vouch_core.kb.store import KnowledgeBase
@@ -19,13 +18,14 @@ if TYPE_CHECKING:
 
 MAX_SEARCHED_BYTES = 4 * MIB
 _MAX_PASSAGES = 12
-_MOST_MENTIONS, _REACH = 20, 100
+_MOST_FOLDERS = 12
 _SETTINGS_FILE = (
     r"(?i)(?:file(?:\.py)?|\.(?:toml|json|ya?ml|ini|cfg|xml|gradle|kts|mod|mk|sh)"
     r"|^(?:scripts?|bin)/[\w-]+)(?::\d+)?$"
 )
-# Added to each length, or a heading would win by its two words.
+# Added to each length, or a fragment would win by its two words.
 _PADDING = 14
+_HEADING_WEIGHT = 0.75
 
 
 class Passage(NamedTuple):
@@ -56,12 +56,13 @@ def _passages(content: bytes, text: str) -> list[Passage]:
     # A word that the source seldom uses says more about where the text comes from.
     weights = {word: math.log(2 + len(sentences) / max(1, holders[word])) for word in wanted}
 
-    def overlap(words: frozenset[str]) -> float:
+    def overlap(sentence: str, words: frozenset[str]) -> float:
         share = math.fsum(weights[word] for word in words & wanted) / math.fsum(weights.values())
+        share *= _HEADING_WEIGHT if re.match(r"#+ |\*\*[^*]+\*\*:?$", sentence) else 1
         return share * math.sqrt((len(wanted) + _PADDING) / (len(words) + _PADDING))
 
     found = [
-        Passage(overlap(words), start, end, sentence)
+        Passage(overlap(sentence, words), start, end, sentence)
         for start, end, sentence, words in sentences
         if len(words & wanted) >= least
     ]
@@ -130,9 +131,14 @@ class SourceText:
         # `Go/Rust` and `clippy::todo` are each two names.
         if re.fullmatch(r"[A-Z]\w*(?:/[A-Z]\w*)+|\w+::\w+", command):
             return all(map(self.mentions, re.split("/|::", command)))
-        # A source may name a folder and, apart from it, a file that is in it.
-        folder, _, name = command.rpartition("/")
-        return bool(folder and name) and self.mentions(f"{folder}/ ") and self.mentions(f" {name}")
+        # `#[expect]` is in `#[expect(...)]`, and `_async` in `run_async`.
+        if (bare := command.lstrip("_").rstrip("]}")) != command and len(bare) > 3:
+            return self.mentions(bare)
+        # A tree or a nested list names a folder and, apart from it, what is in it.
+        path = re.fullmatch(r"(\S+/)([^/\s]+/?)", command)
+        if not path or command.count("/") > _MOST_FOLDERS:
+            return False
+        return self.mentions(f" {path[2]}") and self.implies(path[1])
 
     def mentions(self, value: str) -> bool:
         """Whether it has a name, path or command, at the start of a word."""
@@ -142,15 +148,6 @@ class SourceText:
         is_word = value.isalpha() and len(value) > 4
         spaced = "[ -]?".join(value.lower().removesuffix("s"))
         return is_word and bool(re.search(rf"\b{spaced}", self._text))
-
-    def surroundings(self, value: str) -> list[str]:
-        """The text around the first mentions of a value, across lines but not full stops."""
-        found = islice(re.finditer(_mention_of(value), self._text), _MOST_MENTIONS)
-        return [
-            self._text[max(0, one.start() - _REACH) : one.start()].rpartition(". ")[2]
-            + self._text[one.start() : one.end() + _REACH].partition(". ")[0]
-            for one in found
-        ]
 
     @cached_property
     def amounts(self) -> set[str]:

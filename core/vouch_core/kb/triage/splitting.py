@@ -43,7 +43,7 @@ def _code(content: bytes, start: int, end: int) -> Iterator[tuple[int, int, str]
     """A line with a comment, above or beside it, reads as ``Run the tests: `make test` ``."""
     for found in _CODE_LINE.finditer(content, start, end):
         above, line = (part.decode(errors="replace").strip() for part in found.groups(b""))
-        code, _, beside = line.partition(" # ")
+        code, _, beside = line.lstrip("│├└─$ ").partition(" # ")
         comment = f"{above} {beside}".strip()
         text = f"{comment}: `{code.strip()}`" if comment else line
         yield found.start(), found.start() + len(found[0].rstrip()), text

@@ -1,18 +1,21 @@
 """Whether a claim has one term where its source has another: a value, or the opposite word.
 
-A rewording changes terms too, so each pair is scored by how alike their places are, and by whether
-the source bears out the claim's term somewhere else.
+A rewording changes terms too, so each pair is scored by how alike the terms and their places are,
+and by whether the source bears out the claim's term somewhere else.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rapidfuzz.distance import Indel
+
 from vouch_core.kb.triage import opposites
-from vouch_core.kb.triage.clauses import Words, has_denial, plain, words_of
+from vouch_core.kb.triage.clauses import Words, has_denial, overrides, plain, words_of
 from vouch_core.kb.triage.scoring import likeliest
-from vouch_core.kb.triage.sources import Passage, SourceText
-from vouch_core.kb.triage.terms import Term, place_of, terms
+from vouch_core.kb.triage.sources import Passage
+from vouch_core.kb.triage.terms import Term, place_of, same_company, terms
 from vouch_core.kb.triage.words import subject_words
 
 
@@ -21,63 +24,77 @@ class Clues(NamedTuple):
 
     closeness: float
     """How like the claim the passage is, beside the closest one."""
+    closest: float
     gain: float
-    """How much more of the claim it has than any passage with the claim's term."""
-    borne_out: float
-    """How much of the claim stands around that term anywhere in the source."""
-    unknown: float
-    """The source never has the claim's term."""
+    """How much more of the claim it has than any passage with the claim's value."""
+    fits_better: float
+    """The claim's other words stand nearer to that term than to its own, in any passage."""
     same_previous: float
     same_next: float
-    same_clause: float
-    """How much of the term's clause the other's has."""
+    opens: float
+    """The passage starts with its term, as a list's item does."""
+    rivals: float
+    """How many such terms the passage has, as a logarithm."""
+    same_letters: float
+    same_shape: float
+    """Both are code of one sort, such as a path or a command."""
+    described: float
+    """The claim has the words of the passage's term."""
     claim_has_both: float
     passage_has_both: float
+    claim_denies: float
     passage_denies: float
+    overrides: float
     number: float
-    code: float
-    """Both are code."""
     opposite: float
+    new_opposite: float
+    """No passage has the claim's side of it."""
 
 
-# A logistic regression, fitted on the same notes as that of `reversal`.
+# From `benchmarks.fit_support`.
 _WEIGHTS = Clues(
-    closeness=1.6,
-    gain=1.5,
-    borne_out=-1.2,
-    unknown=0.2,
-    same_previous=0.9,
-    same_next=0.7,
-    same_clause=0.5,
-    claim_has_both=-1.2,
-    passage_has_both=-0.6,
-    passage_denies=-0.4,
-    number=1.3,
-    code=0.6,
-    opposite=1.2,
+    closeness=3.4,
+    closest=0.3,
+    gain=2.8,
+    fits_better=0.8,
+    same_previous=1.6,
+    same_next=0.4,
+    opens=1.0,
+    rivals=-0.9,
+    same_letters=0.7,
+    same_shape=1.9,
+    described=-1.2,
+    claim_has_both=-1.6,
+    passage_has_both=-1.4,
+    claim_denies=-1.2,
+    passage_denies=-0.6,
+    overrides=1.4,
+    number=2.6,
+    opposite=2.1,
+    new_opposite=0.9,
 )
-_THRESHOLD = 3.55
+_THRESHOLD = 6.91
 _LEAST_CLOSENESS = 0.6
 
 
-def replacing(claim: str, passages: Sequence[Passage], sources: Sequence[SourceText]) -> str | None:
+def replacing(claim: str, passages: Sequence[Passage]) -> str | None:
     """The passage whose term the claim most probably replaces, if it probably does.
 
     `passages` are the sources' closest to the claim, best first.
     """
-    return likeliest(_pairs(claim, passages, sources), _WEIGHTS, _THRESHOLD)
+    return likeliest(pairs(claim, passages), _WEIGHTS, _THRESHOLD)
 
 
-def _pairs(
-    claim: str, passages: Sequence[Passage], sources: Sequence[SourceText]
-) -> Iterator[tuple[Clues, str]]:
+def pairs(claim: str, passages: Sequence[Passage]) -> Iterator[tuple[Clues, str]]:
     close = [one for one in passages if one.overlap >= _LEAST_CLOSENESS * passages[0].overlap]
     # In a claim, `one` is seldom a count.
     for own in (term for term in terms(claim) if (term.kind, term.text) != ("number", "one")):
         if others := list(_replaceable(own, claim, close)):
-            around = [text for source in sources for text in source.surroundings(own.text)]
+            holding = [one for one in passages if own.is_in(one.text)]
             for other, passage in others:
-                yield _clues(own, other, passage, passages, around), passage.text
+                # In `B before A` against `A before B`, that both have the word says nothing.
+                counted = holding if own.kind != "opposite" or own.side != other.side else None
+                yield _clues(claim, own, other, passage, passages[0], counted), passage.text
 
 
 def _replaceable(
@@ -96,7 +113,7 @@ def _may_replace(own: Term, other: Term) -> bool:
     if own.scale != other.scale or (own.kind == "number") != (other.kind == "number"):
         return False
     # `Not before` is a way to say `after`.
-    if place_of(own).is_negated != place_of(other).is_negated:
+    if own.kind == "opposite" and place_of(own).is_negated != place_of(other).is_negated:
         return False
     if own.kind != "opposite":
         return True
@@ -120,32 +137,48 @@ def _compared(term: Term) -> tuple[Words, Words]:
 
 
 def _clues(
-    own: Term, other: Term, passage: Passage, passages: Sequence[Passage], around: Sequence[str]
+    claim: str,
+    own: Term,
+    other: Term,
+    passage: Passage,
+    closest: Passage,
+    holding: Sequence[Passage] | None,
 ) -> Clues:
-    """`around` is what the sources have around `own`."""
+    """`holding` are the passages that have `own`, or None if that does not count."""
+    is_value = own.kind != "opposite"
     rest = subject_words(f"{own.before} {own.after}")
     here, there = place_of(own), place_of(other)
-    # In `B before A` against `A before B`, that both have the word says nothing.
-    counts = own.kind != "opposite" or own.side != other.side
-    holding = [one.text for one in passages if counts and own.is_in(one.text)]
-    around = around if counts else ()
+    named = subject_words(other.text)
     has_words = frozenset() < subject_words(own.text) <= subject_words(passage.text)
+    fits = (
+        same_company(own, term) * one.overlap / closest.overlap
+        for one in holding or ()
+        for term in terms(one.text)
+        if term.is_like(own)
+    )
 
-    def share(text: str) -> float:
-        return len(rest & subject_words(text)) / (len(rest) or 1)
+    def share(one: Passage) -> float:
+        return len(rest & subject_words(one.text)) / (len(rest) or 1)
 
     return Clues(
-        closeness=passage.overlap / passages[0].overlap,
-        gain=share(passage.text) - max(map(share, holding), default=0),
-        borne_out=max(map(share, around), default=0),
-        unknown=not around,
+        closeness=passage.overlap / closest.overlap,
+        closest=passage == closest,
+        gain=is_value * (share(passage) - max(map(share, holding or ()), default=0)),
+        fits_better=same_company(own, other) > max(fits, default=0),
         same_previous=bool(here.previous) and here.previous == there.previous,
         same_next=bool(here.next & there.next),
-        same_clause=len(here.words & there.words) / (len(here.words) or 1),
-        claim_has_both=counts and other.is_in(own.before + own.text + own.after),
-        passage_has_both=passage.text in holding or (counts and has_words),
+        opens=is_value and not subject_words(other.before),
+        rivals=is_value * math.log(sum(one.kind == other.kind for one in terms(passage.text))),
+        same_letters=is_value * Indel.normalized_similarity(own.text, other.text),
+        same_shape=own.kind == other.kind == "code"
+        and all((mark in own.text) == (mark in other.text) for mark in "/ .("),
+        described=is_value * len(named & subject_words(claim)) / (len(named) or 1),
+        claim_has_both=holding is not None and other.is_in(claim),
+        passage_has_both=holding is not None and (passage in holding or has_words),
+        claim_denies=has_denial(claim),
         passage_denies=has_denial(passage.text),
+        overrides=overrides(claim, passage.text),
         number=own.kind == "number",
-        code=own.kind == other.kind == "code",
-        opposite=own.kind == "opposite",
+        opposite=not is_value,
+        new_opposite=not is_value and not holding,
     )

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from vouch_core.kb.triage import quantities
-from vouch_core.kb.triage.comparison import compare
+from vouch_core.kb.triage.comparison import compare, is_duplicate
 from vouch_core.kb.triage.reversal import denying
 from vouch_core.kb.triage.rivals import TOOLS
-from vouch_core.kb.triage.sources import SourceText
+from vouch_core.kb.triage.sources import Passage, SourceText
 from vouch_core.kb.triage.substitution import replacing
 from vouch_core.kb.triage.words import CODE, MAX_CHARACTERS, tokens
 
@@ -15,8 +15,8 @@ from vouch_core.kb.triage.words import CODE, MAX_CHARACTERS, tokens
 _RIVAL = 0.85
 # `An npm package`, `a bash script` and `to react` need not be the source's words.
 _TOOLS = frozenset(TOOLS.split()) - {"npm", "bash", "react"}
-# As in `pre-1.0`, `IPv6-capable` and `Django's`.
-_AFFIX = r"^(?:pre|post|non)-|-[a-z]+(?:ed|ble|ly|ic|ing|ant)$|'s?$"
+# As in `pre-1.0`, `IPv6-capable`, `NumPy-style` and `Django's`.
+_AFFIX = r"^(?:pre|post|non)-|-(?:[a-z]+(?:ed|ble|ly|ic|ing|ant)|style|format|like)?$|'s?$"
 _ACRONYM = (
     r"(?:[a-z]+-)?(?:[A-Z]{1,2}|ALL|AND|API|CLA|CLI|CSS|DCO|GUI|HTML|HTTP|IDE|JSON|LLM|MCP|NOT|RFC"
     r"|SDK|SQL|TDD|TOML|URL|UTC|UUID|WIP|YAML)(?:s|ed)?(?:-|$)"
@@ -50,15 +50,25 @@ def departure(claim: str, quote: str) -> str | None:
 def opposing(claim: str, sources: Sequence[SourceText]) -> str | None:
     """The sources' sentence that the claim is about, if it says otherwise."""
     claim = claim[:MAX_CHARACTERS]
+    passages = disputable(claim, sources)
+    return denying(claim, closest(passages)) or replacing(claim, passages)
+
+
+def disputable(claim: str, sources: Sequence[SourceText]) -> list[Passage]:
+    """The sentences most like the claim, best first. There are none if it repeats one."""
     found = (passage for source in sources for passage in source.passages(claim))
     passages = sorted(found, key=lambda passage: -passage.overlap)
-    rivals = [one.text for one in passages if one.overlap >= _RIVAL * passages[0].overlap]
-    return denying(claim, rivals) or replacing(claim, passages, sources)
+    repeats = any(is_duplicate(claim, text.lstrip("-* ")) for text in closest(passages))
+    return [] if repeats else passages
+
+
+def closest(passages: Sequence[Passage]) -> list[str]:
+    return [one.text for one in passages if one.overlap >= _RIVAL * passages[0].overlap]
 
 
 def _values(text: str) -> list[str]:
     """The code, with its backticks, and the names. Numbers are checked apart."""
     prose = (token.text for token in tokens(re.sub(CODE, "…", text)) if token.is_value)
     bare = (re.sub(_AFFIX, "", name) for name in prose)
-    names = (name for name in bare if re.match(r"(?![~vV]?\d).*[^\W\d]", name))
+    names = (name for name in bare if re.match(r"(?![-~vV]?\d).*[^\W\d]", name))
     return [*(code[0] for code in re.finditer(CODE, text)), *names]

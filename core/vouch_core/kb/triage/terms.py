@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from vouch_core.english import STOP_WORDS
 from vouch_core.kb.triage import opposites, quantities
-from vouch_core.kb.triage.clauses import NEGATION, Words, first_word, plain, words_of
+from vouch_core.kb.triage.clauses import NEGATION, Words, first_word, plain
 from vouch_core.kb.triage.words import CODE, looks_like_code, subject_words
 
 _MOST_TERMS = 24
@@ -21,6 +21,8 @@ _MEANS = (
     r"(?=[.,;]| and | for | now|$| \w+ly)"
 )
 _CLAUSE_END = r"[,;:—()]|\. "
+# How many words a mark is as wide as.
+_GAPS = {";": 6, ",": 2, ")": 1}
 
 
 class Term(NamedTuple):
@@ -33,9 +35,14 @@ class Term(NamedTuple):
     """For an opposite, its line in the table."""
     side: int = -1
 
+    def is_like(self, other: "Term") -> bool:
+        if self.kind == "opposite":
+            return (self.scale, self.side) == (other.scale, other.side)
+        return self.text.lower() == other.text.lower()
+
     def is_in(self, text: str) -> bool:
         if self.kind == "opposite":
-            return any((one.scale, one.side) == (self.scale, self.side) for one in terms(text))
+            return any(map(self.is_like, terms(text)))
         if self.kind == "number":
             amounts = islice(quantities.find(self.text + self.after), 1)  # With its unit.
             return all(one.is_in(quantities.keys_in(text)) for one in amounts)
@@ -57,7 +64,6 @@ class Place(NamedTuple):
     """The word before it, however common."""
     next: Words
     """The first subject word after it."""
-    words: Words
     is_negated: bool
 
 
@@ -73,9 +79,28 @@ def place_of(term: Term) -> Place:
     return Place(
         "".join(re.findall(r"[\w']+", before)[-1:]),
         first_word(plain(after).split()),
-        words_of(plain(before)) | words_of(plain(after)),
         bool(re.search(NEGATION, before)),
     )
+
+
+def same_company(one: Term, other: Term) -> float:
+    """How many words stand around both terms. The nearer they are, the more they count."""
+    theirs = _nearness(other)
+    return sum(theirs.get(word, 0) * (1 + near) for word, near in _nearness(one).items())
+
+
+@lru_cache(maxsize=4096)
+def _nearness(term: Term) -> dict[str, float]:
+    found: dict[str, float] = {}
+    before, after = (re.findall(r"[^\W_]+|[;,)]", side) for side in (term.before, term.after))
+    for side in reversed(before), after:
+        distance = 0
+        for word in side:
+            stems = subject_words(word)
+            distance += _GAPS.get(word, bool(stems))
+            for stem in stems:
+                found[stem] = max(found.get(stem, 0), 2 / (1 + distance))
+    return found
 
 
 def _terms(text: str) -> Iterator[Term]:
