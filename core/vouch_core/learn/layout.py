@@ -84,12 +84,16 @@ def _places(files: list[str]) -> Iterator[Fact]:
         m[0] for one in files if (m := re.match(r"docs?/(?=.*\.(mdx?|rst|adoc)$)", one))
     )
     parts += [f"documentation is in {code(name)}" for name, _ in pages.most_common(1)]
-    counts = [(homes, f"{language} file"), (folders, "test file"), (pages, "page")]
+    counts = [
+        (homes, f"{language} file"),
+        (pages, "page"),
+        (dict(folders.most_common(30)), "test file"),
+    ]
     listing = [
         f"{name or './'}: {plural(n, noun)}" for some, noun in counts for name, n in some.items()
     ]
     listing += [f"*{name}: {plural(n, 'test file')}" for name, n in beside.items()]
-    passage = Passage("\n".join(listing[:40]), "git:ls-files")
+    passage = Passage("\n".join(listing), "git:ls-files")
     yield Fact("; ".join(parts) + ".", passage, "layout", 82, "fact")
 
 

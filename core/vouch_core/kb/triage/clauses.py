@@ -79,7 +79,8 @@ def words_of(text: str) -> Words:
 @lru_cache(maxsize=1024)
 def plain(text: str) -> str:
     """`text` in lower case and unwrapped, with each piece of code as one word."""
-    text = text[:MAX_CHARACTERS].replace("’", "'").replace("❌", " never ")
+    text = text[:MAX_CHARACTERS].replace("’", "'")
+    text = re.sub(r"(?i)❌(?!\W*(?:do ?n[o']t|never|avoid|no)\b)", " never ", text)
     items = re.split(r"(?m)^[ \t]*(?:[-*+]|\d+\.) ", text)
     text = "\n".join(" ".join(item.lower().split()) for item in items)
     text = re.sub(CODE, lambda code: "`" + re.sub(r"[\W_]", "", code[1]) + "`", text)

@@ -19,7 +19,7 @@ from vouch_core.kb.triage.sources import MAX_SEARCHED_BYTES, SourceText
 from vouch_core.text import one_line
 
 _MAX_CITATIONS = 100
-_LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]+\)")
+_LINK = re.compile(r"\[([^\[\]]+)\](?:\([^()\s]+\)|\[[^\[\]]*\])")
 
 
 class _Cited(NamedTuple):

@@ -108,7 +108,7 @@ _WEIGHTS = Clues(
     without=1.3,
     denial_states=-0.4,
     denies_new=-0.9,
-    only=-2.6,
+    only=-2.7,
     doubtful=-2.7,
     warns=-1.2,
     both_deny=-2.2,
@@ -116,7 +116,7 @@ _WEIGHTS = Clues(
     rest_agrees=-0.9,
     agreement=-0.3,
 )
-_THRESHOLD = 1.51
+_THRESHOLD = 1.44
 
 
 def denying(claim: str, passages: Sequence[str]) -> str | None:

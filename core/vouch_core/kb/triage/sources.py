@@ -20,9 +20,11 @@ MAX_SEARCHED_BYTES = 4 * MIB
 _MAX_PASSAGES = 12
 _MOST_FOLDERS = 12
 _SETTINGS_FILE = (
-    r"(?i)(?:file(?:\.py)?|\.(?:toml|json|ya?ml|ini|cfg|xml|gradle|kts|mod|mk|sh)"
-    r"|^(?:scripts?|bin)/[\w-]+)(?::\d+)?$"
+    r"(?i)(?:file(?:\.py)?|\.(?:toml|json|ya?ml|ini|cfg|xml|gradle|kts|mod|mk|sh|rspec)"
+    r"|mix\.exs|package\.swift|phpunit\.xml\.dist|^(?:scripts?|bin)/[\w-]+)(?::\d+)?$"
 )
+# The tools whose manifest has another name.
+_MANIFESTS = {"go": "go.mod", "gradlew": "gradle", "mvn": "pom.xml", "mvnw": "pom.xml"}
 # Added to each length, or a fragment would win by its two words.
 _PADDING = 14
 _HEADING_WEIGHT = 0.75
@@ -116,7 +118,9 @@ class SourceText:
 
     def implies(self, command: str) -> bool:
         """A task file or manifest names only a part of a command: `test:` for `make test`."""
-        parts = re.findall(r"\w{3,}", command) if self.is_settings and " " in command else []
+        is_task = self.is_settings and re.search(" |^vendor/bin/", command)
+        words = re.findall(r"\w{3,}|^go", command) if is_task else []
+        parts = [_MANIFESTS.get(word, word) for word in words]
         # Any Makefile's locator holds `make`, whether or not it has the target.
         if any(self.mentions(part) for part in {command.rstrip("…"), *set(parts) - {"make"}}):
             return True

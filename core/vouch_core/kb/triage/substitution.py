@@ -73,7 +73,7 @@ _WEIGHTS = Clues(
     opposite=2.1,
     new_opposite=0.9,
 )
-_THRESHOLD = 6.91
+_THRESHOLD = 6.94
 _LEAST_CLOSENESS = 0.6
 
 

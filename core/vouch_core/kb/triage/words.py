@@ -12,6 +12,7 @@ MAX_CHARACTERS = 2000
 """How much of a text is compared word by word."""
 
 CODE = r"`([^`]+)`"
+_MARKUP = r"\*\*([^*\s/][^*]{0,200})\*\*|\b_([^_\s][^_]{0,200})_\b|<(https?://[^\s<>]{1,500})>"
 
 
 class Token(NamedTuple):
@@ -53,14 +54,15 @@ def tokens(text: str) -> tuple[Token, ...]:
         if place % 2:
             found += (Token(word, True) for word in part.split())
             continue
-        part = re.sub(r"\*\*([^*\s/][^*]{0,200})\*\*", r"\1", part.replace("’", "'"))
+        part = re.sub(_MARKUP, lambda found: found[found.lastindex or 0], part.replace("’", "'"))
         part = re.sub(r"(?i)\b(ca)nnot\b|\b(\w{2,6})n't\b", r"\1\2 not", part)
         starts_sentence = not found
         for written in re.findall(r"[()]|[^\s()—]+", part):
             word = written.strip('"“”').rstrip('.,;:!。"”') or written
-            is_name = word.istitle() and not starts_sentence and word.lower() not in STOP_WORDS
+            is_title = word.istitle() and word[0].isalpha() and not re.search(r"\d", word)
+            is_name = is_title and not starts_sentence and word.lower() not in STOP_WORDS
             starts_sentence = written.endswith((".", ":", "!"))
-            if word.istitle() or word.lower() in STOP_WORDS:
+            if is_title or word.lower() in STOP_WORDS:
                 word = word if is_name or (word == "A" and found) else word.lower()
             if word not in ("a", "an", "the", "please"):
                 found.append(Token(word, is_name or looks_like_code(word)))
