@@ -193,12 +193,31 @@ def test_habits_carry_counts_that_alone_make_no_update(kb, write, git):
         ({"build.gradle": "plugins {\n}\n", "gradlew": ""}, "./gradlew test"),
         ({"justfile": "test *args:\n    pytest {{args}}\n"}, "just test"),
         ({"CONTRIBUTING.rst": "Tests\n~~~~~\n\nRun them with::\n\n    $ tox\n"}, "tox"),
+        ({"CONTRIBUTING.md": "```\ngit clone URL\ncd pool\nnpm test\n```\n"}, "npm test"),
+        ({"CONTRIBUTING.md": "```\ncd web\nnpm test\n```\n\nThen run `pytest`.\n"}, "pytest"),
+        ({"CONTRIBUTING.md": "Accept with `npx jest -u`.\n\nRun `npx jest`.\n"}, "npx jest"),
+        ({"CONTRIBUTING.md": "See `pytest.param(1, m)`. Run `pytest -x`."}, "pytest -x"),
     ],
 )
 def test_the_test_command_is_found(kb, write, files, command):
     write(files)
     assert texts(learn(kb, dry_run=True))[0].startswith(f"Run the tests with `{command}`")
     assert kb.pending() == []
+
+
+@pytest.mark.parametrize(
+    ("script", "says"),
+    [
+        ("gofmt -l .", "Check the formatting"),
+        ("prettier --list-different .", "Check the formatting"),
+        ("gofmt -l -w .", "Format the code"),
+        ("biome check --write .", "Format the code"),
+        ("ruff format && ruff check --fix", "Format the code"),
+    ],
+)
+def test_a_formatter_that_writes_is_not_called_a_check(kb, write, script, says):
+    write({"Makefile": f"fmt:\n\t{script}\n"})
+    assert texts(learn(kb, dry_run=True)) == [f"{says} with `make fmt`, which runs `{script}`."]
 
 
 def test_a_bad_file_is_named_and_hides_nothing_else(kb, repository, write, project, tmp_path):

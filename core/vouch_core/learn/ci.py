@@ -105,9 +105,7 @@ def _steps(checkout: Checkout, path: str, node: Any) -> Iterator[Step]:
 
 
 def _commands(checkout: Checkout, path: str, script: str) -> Iterator[Step]:
-    for command in tools.commands_in(script):
-        if re.match(r"(cd|pushd) ", command):
-            return
+    for command in tools.commands_at_top(script):
         if len(command) > 400:
             continue
         plain = re.sub(r"^(\w+=\S* )+", "", command) if "$" in command else command

@@ -87,7 +87,7 @@ def facts(checkout: Checkout, guides: list[Document], workflows: list[Workflow])
             # A linter's options set the bar, but these options mostly serve one occasion.
             tool = tools.tool_of(found.line)
             found = next((one for one in usual if tools.tool_of(one.line) == tool), found)
-        elif purpose == "format" and re.search(r"check|--diff| -[ld]\b", found.line + found.runs):
+        elif purpose == "format" and _only_checks(f"{found.line} {found.runs}"):
             says = "Check the formatting"
         elif purpose == "docs" and not re.search("build|cargo doc", found.line + found.runs):
             continue
@@ -103,14 +103,19 @@ def facts(checkout: Checkout, guides: list[Document], workflows: list[Workflow])
 
 
 def _is_general(line: str) -> bool:
-    """Say whether a command covers the project, rather than one target or kind of file."""
+    """Say whether a command checks the project: not one target, and not to rewrite snapshots."""
     narrow = (
-        r"[<{\[|;&]|::|\.(py|js|ts|rb|go)\b|path/|\b(foo|my_|your)|^\w+=|--(test|tests|projects"
+        r"[<{\[|;&]|::|\.(py|js|ts|rb|go)\b|(path|examples?)/|\b(foo|my_|your)|^\w+=|--(test|tests|projects"
         r"|package|target|ignored|doc|example|watch|manifest-path|version|help|bins?)\b"
-        r"| -(p|k|pl|run|bench|Dtest)\b"
+        r"| -(p|k|pl|run|bench|Dtest|u|V|h)\b| --?(snapshot-)?update| --(bless|accept)\b"
         r"|codespell|typos|yamllint|shellcheck|mdformat|taplo|cargo (audit|deny)"
     )
     return len(line) <= 100 and not re.search(narrow, line)
+
+
+def _only_checks(formatter: str) -> bool:
+    checks = re.search(r"check|--diff|--list-different| -[ld]\b", formatter)
+    return bool(checks) and not re.search(r" (--write|--fix|-w)\b", formatter)
 
 
 def _short(script: str) -> str:

@@ -84,7 +84,7 @@ class Document:
             if re.search(r"\b(not|never|don't|instead of|avoid)\b[^.]{0,20}`", one.text):
                 continue
             spans = filter(_COMMAND.fullmatch, code_in(one.text))
-            for line in (*spans, *tools.commands_in("\n".join(one.scripts))):
+            for line in (*spans, *tools.commands_at_top("\n".join(one.scripts))):
                 if tools.purpose_of(line):
                     holding = (n for n in range(one.start, one.end) if line in self._lines[n])
                     at = next(holding, None)

@@ -1,6 +1,7 @@
 """Tell what a shell command is for."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal
 
 Purpose = Literal["test", "lint", "format", "types", "build", "docs"]
@@ -46,7 +47,7 @@ def purpose_of_task(name: str) -> Purpose | None:
 def purpose_of(command: str) -> Purpose | None:
     bare = _bare(command)
     for purpose, pattern in _TOOLS.items():
-        if re.match(rf"(?:{pattern})(?![\w-])", bare):
+        if re.match(rf"(?:{pattern})(?![\w.(/=-])", bare):
             return purpose
     return purpose_of_task(task) if (task := _task(bare)) else None
 
@@ -71,6 +72,19 @@ def commands_in(script: str) -> list[str]:
     lines = re.sub(r"\s*\\\n\s*", " ", script).splitlines()
     commands = (re.sub(r"^[$>%] +|(^|\s)#.*", "", line.strip()).strip() for line in lines)
     return [" ".join(command.split()) for command in commands if command]
+
+
+def commands_at_top(script: str) -> Iterator[str]:
+    """Give a script's commands until it changes folder, unless into the clone that it just made."""
+    is_outside = False
+    for command in commands_in(script):
+        if re.match("(cd|pushd) ", command):
+            if not is_outside:
+                return
+            is_outside = False
+        else:
+            is_outside |= command.startswith(("git clone ", "gh repo ")) and " cd " not in command
+            yield command
 
 
 def _bare(command: str) -> str:
