@@ -19,7 +19,7 @@ from vouch_core.kb.triage import reversal, substitution, support
 from vouch_core.kb.triage.scoring import MOST_CANDIDATES
 from vouch_core.kb.triage.sources import SourceText
 
-FALSE_ALARMS = 0.022
+FALSE_ALARMS = 0.02
 _KINDS = (reversal.Clues, substitution.Clues)
 # Each kind has its clues and then a constant.
 _STARTS = np.cumsum([0, *(len(kind._fields) + 1 for kind in _KINDS)])

@@ -18,6 +18,31 @@ def is_flagged(claim, passage):
 
 # What the source says, a faithful note, and a note that says otherwise.
 CASES = [
+    (
+        "Each step runs in a subprocess, never in `Thread`.",
+        "Steps are run in a `subprocess`.",
+        "Each step runs in `Thread`.",
+    ),
+    (
+        "Keep titles no longer than 50 characters.",
+        "Keep titles within 50 characters.",
+        "Titles do not have to keep within 50 characters.",
+    ),
+    (
+        "Idle drafts are closed after 2-3 weeks.",
+        "A draft that is idle for 2-3 weeks gets closed.",
+        "Idle drafts are closed after six months.",
+    ),
+    (
+        "Open pull requests against the master branch.",
+        "Pull requests target master.",
+        "Open pull requests against the main branch.",
+    ),
+    (
+        "Annotate public methods with `@since`.",
+        "Public methods carry `@since`.",
+        "Leave `@since` off public methods.",
+    ),
     ("Package manager: pnpm", "Packages are managed by pnpm.", "Yarn is the package manager."),
     ("Deploy with IPv6.", "The deployment is IPv6-capable.", "The deployment is IPv4-capable."),
     (
@@ -246,6 +271,14 @@ def test_the_items_of_a_list_of_prohibitions_are_prohibited():
     assert support.opposing("Sign your commits.", guide) is None
 
 
+def test_a_list_of_prohibitions_goes_on_after_an_item_of_two_sentences():
+    listed = b"## What an agent here must never do\n\n- Tag releases. People do.\n- Close issues\n"
+    guide = [SourceText(listed + b"\nOtherwise, be bold.\n\n- Sign your commits\n")]
+    assert support.opposing("Do not close issues.", guide) is None
+    assert support.opposing("It is fine to close issues.", guide) == "Never: Close issues"
+    assert support.opposing("Sign your commits.", guide) is None
+
+
 def test_an_item_is_read_with_the_denial_that_leads_into_its_list():
     guide = [SourceText(b"No changelog entry is needed when:\n- updating documentation\n")]
     assert support.opposing("Documentation updates can skip the changelog.", guide) is None
@@ -257,6 +290,7 @@ def test_an_item_is_read_with_the_denial_that_leads_into_its_list():
         ("It runs on macOS.", "It runs on Mac OS."),
         ("Call `close()` last.", "Last, close(pool)."),
         ("Silence a lint with `#[expect]`.", "Use `#[expect(...)]`."),
+        ("Non-ASCII names are refused.", "Names are in ASCII."),
         ("Docstrings are NumPy-style.", "Follow the NumPy style."),
         ("Use a five-second limit.", "Wrap waits in `fail_after(5)`."),
         ("Retries are in `src/net/retry/`.", "src/\n├── net/\n│   └── retry/  # Retries"),

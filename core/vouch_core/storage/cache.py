@@ -21,7 +21,7 @@ Stamp = tuple[int, int, int, int]
 OLDEST_SQLITE = (3, 36)
 
 # Raise this when any cache's schema, or what fills it, changes. Earlier caches are then deleted.
-_VERSION = 9
+_VERSION = 10
 _SCHEMA = f"""
 PRAGMA user_version = {_VERSION};
 CREATE TABLE owner(path TEXT);

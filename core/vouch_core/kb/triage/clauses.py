@@ -11,7 +11,7 @@ Words = frozenset[str]
 
 NOT = (
     r"(?<![\w`-])(?:not|no longer|no|never|cannot|none|nothing|nobody|nowhere|hardly|neither|zero"
-    r"|unlikely)(?![\w`-]| \w+ than| but | \w+ is too | uncommon| forget| hesitate)"
+    r"|unlikely)(?![\w`-]|(?: \w+)? than| but | \w+ is too | uncommon| forget| hesitate)"
     r"|n't\b(?! uncommon| forget| hesitate)"
 )
 PERMISSION = r"\b(?:can|may|fine|ok|okay|acceptable|allowed|welcome|(?:feel )?free to|safe|good)\b"
@@ -35,7 +35,7 @@ _OVERRIDE = (
 )
 _STATEMENT_END = (
     r"[.;:!?](?:\s|$)|[—\n]| (?:--?|–) "
-    r"|\b(?:but|so|otherwise|because|since|while|though|as it|as they)\b"
+    r"|(?<!`)\b(?:but|so|otherwise|because|since|while|though|as it|as they)\b"
 )
 _CLAUSE_START = (
     rf"\b(?=(?:{_CONDITION}|{_CONTRAST})\b)|(?<=`) (?=not `)|, (?=not |never )"
@@ -123,9 +123,8 @@ def _statements(text: str) -> Iterator[str]:
     # A list's item comes with its lead-in, and a purpose says nothing of its own.
     text = re.sub(r"^never: ", "never ", re.sub(r"(?m)^(?:optional:|\(optional\)) ", "skip ", text))
     text = re.sub(r"(?<!\btry)(?<!\bbest) to avoid [^,;.]*|^to [^,;.]{1,80}, ", "", text)
-    text = re.sub(
-        r"(\b(?:prefer|favou?r) (?!to |of )[^;.,]{0,200}?|preferred) to ", r"\1, not ", text
-    )
+    preferred = r"\b(?:prefer|favou?r) (?!to |of |\w+ing to )[^;.,]{0,200}?|preferred"
+    text = re.sub(rf"({preferred}) to ", r"\1, not ", text)
     text = re.sub(r"\bthat (?:lacks?|ha(?:s|ve) no)\b", "without", text)
     text = re.sub(r" in favou?r of ", "; ", text)
     text = re.sub(rf" ?\(((?:{NOT})[^()]*)\)", r", \1,", text)

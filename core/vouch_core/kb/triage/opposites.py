@@ -82,6 +82,7 @@ stable | nightly | beta | experimental unstable
 development dev | production prod | staging
 unit | integration | e2e end-to-end
 upstream | fork downstream
+main | master | develop | trunk
 parent | child
 inside within | outside
 inline | separate

@@ -34,10 +34,8 @@ _DOUBTFUL = (
 )
 _WAIVER = r"need|optional|skip|requir|have to|worry|bother|expect|exempt|necessary|matter"
 _WARNING = r"\b(?:fail|error|break|deadlock|clash|conflict|warn|risk|cause|wait|slow|bug|flag)"
-_DEMAND = r"\b(?:must|needs?|ha(?:s|ve) to|requires?)\b"
-_PREFERENCE = r"optional|opt-in|encouraged|prefer"
-_STATED_DENIAL = r"\b(?:should|must|(?:wo|will|does|is|are|can?) ?(?:not|n't))"
 _ONLY = r"\b(?:only|alone|unless|until|as long as|last resort|reserved|exactly)\b"
+_ABSENCE = r"\b(?:without|lack|missing|unless)"
 _EXCEPTION = r"\b(?:unless|until|without|except|before)\b"
 
 
@@ -53,14 +51,8 @@ class Clues(NamedTuple):
     disputed_words: float
     same_verb: float
     """The word after `not` is asserted."""
-    claim_denies: float
-    """It is more often a rewording that brings a denial in than one that drops it."""
-    claim_demands: float
-    """`You must use X` is a way to say `never do without X`."""
     waives: float
     """The claim says that something is not needed."""
-    forbids: float
-    """The claim denies what the passage allows or prefers."""
     overrides: float
     exchanged: float
     """`A, not B` against `B, not A`."""
@@ -68,10 +60,6 @@ class Clues(NamedTuple):
     """`A, not B` against a text without `A`."""
     same_number: float
     """`At most 80` is a way to say `not over 80`."""
-    without: float
-    """The denial starts with `without`."""
-    denial_states: float
-    """It is a statement, such as `X is not run`, and no order."""
     denies_new: float
     """The claim denies a word that the passage lacks."""
     only: float
@@ -88,35 +76,41 @@ class Clues(NamedTuple):
     """The claim's other clauses assert a word that the passage does."""
     agreement: float
     """How many more words the claim's clause shares with one that agrees with it."""
+    hedged: float
+    """The assertion has a negation beside it, as in a condition."""
+    passage_denies: float
+    other_code: float
+    """The denial is about code that the assertion does not name."""
+    denied_twice: float
+    """`Never merge without a test` is a way to say `add a test`."""
 
 
 # From `benchmarks.fit_support`.
 _WEIGHTS = Clues(
-    closest=0.7,
-    same_words=2.4,
-    denied_share=1.0,
-    disputed_words=-0.2,
-    same_verb=0.6,
-    claim_denies=-1.0,
-    claim_demands=-1.9,
-    waives=0.4,
-    forbids=0.8,
-    overrides=1.2,
-    exchanged=4.1,
-    other_preference=1.9,
-    same_number=-1.4,
-    without=1.3,
-    denial_states=-0.4,
-    denies_new=-0.9,
-    only=-2.7,
-    doubtful=-2.7,
-    warns=-1.2,
-    both_deny=-2.2,
-    also_asserted=-1.2,
-    rest_agrees=-0.9,
-    agreement=-0.3,
+    closest=0.6,
+    same_words=2.0,
+    denied_share=0.8,
+    disputed_words=-0.4,
+    same_verb=1.1,
+    waives=1.1,
+    overrides=1.8,
+    exchanged=3.9,
+    other_preference=1.4,
+    same_number=-0.9,
+    denies_new=-0.4,
+    only=-1.6,
+    doubtful=-1.7,
+    warns=-0.6,
+    both_deny=-2.0,
+    also_asserted=-1.7,
+    rest_agrees=-1.5,
+    agreement=-0.2,
+    hedged=-0.9,
+    passage_denies=-0.9,
+    other_code=-1.3,
+    denied_twice=-0.6,
 )
-_THRESHOLD = 1.44
+_THRESHOLD = 0.80
 
 
 def denying(claim: str, passages: Sequence[str]) -> str | None:
@@ -169,12 +163,15 @@ def _are_opposed(one: Clause, other: Clause) -> bool:
     # `Skip it if it is there` agrees with `add it if it is not`.
     if {_condition_is_negated(denial), _condition_is_negated(assertion)} == {True, False}:
         return False
+    # `Load none that is not used` is `load only what is used`.
+    if _denies_twice(denial) and re.search(r"\bonly\b", assertion.statement):
+        return False
     # `Not synchronous` is `asynchronous`.
     if any(f"{prefix}{word}" in assertion.words for prefix in ("a", "un") for word in denial.words):
         return False
     # `Calling X is racy` speaks of X, and may well advise against it.
     said = re.match(r"\w{2,}ing\b.* (?:is|are) (\w+)", assertion.text)
-    if said and not words_of(said[1]) <= denial.words:
+    if said and not words_of(said[1]) <= denial.words | words_of("encouraged recommended"):
         return False
     # `Merge after a review` keeps to the exception in `never merge without a review`.
     exception = words_of(" ".join(re.split(_EXCEPTION, denial.statement)[1:])) - denial.words
@@ -195,17 +192,12 @@ def _clues(
         denied_share=len(disputed) / len(_scope(denial)),
         disputed_words=math.log(len(disputed)),
         same_verb=frozenset() < denial.verb <= assertion.words,
-        claim_denies=has_denial(claim),
-        claim_demands=not own.is_denial and bool(re.search(_DEMAND, own.text)),
         waives=own.is_denial and _waives(own) and not _is_lenient(passage),
-        forbids=own.is_denial and bool(re.search(rf"{PERMISSION}|{_PREFERENCE}", plain(passage))),
         overrides=overrides(claim, passage),
         exchanged=bool(denial.preferred & _denied(asserting_text)),
         other_preference=frozenset() < denial.preferred
         and denial.preferred.isdisjoint(words_of(plain(asserting_text))),
         same_number=bool(numbers and numbers & quantities.keys_in(asserting_text)),
-        without=denial.text.startswith("without"),
-        denial_states=bool(re.search(_STATED_DENIAL, denial.text)),
         denies_new=not own.denied <= words_of(plain(passage)),
         only=bool(re.search(_ONLY, assertion.statement)),
         doubtful=_has_own(_DOUBTFUL, asserting_text, denying_text),
@@ -214,6 +206,10 @@ def _clues(
         also_asserted=disputed <= _asserted(denying_text),
         rest_agrees=bool((_asserted(claim) - own.words) & _asserted(passage)),
         agreement=max(-3, min(3, agreed - shared)),
+        hedged=bool(re.search(NOT, assertion.statement)),
+        passage_denies=has_denial(passage),
+        other_code=frozenset() < denial.code and denial.code.isdisjoint(assertion.words),
+        denied_twice=_denies_twice(denial),
     )
 
 
@@ -224,6 +220,10 @@ def _agrees(own: Clause, other: Clause) -> bool:
     if other.contrasted and other.denied.isdisjoint(own.words):
         return False
     return not own.contrasted or 2 * len(own.denied & other.words) > len(own.denied)
+
+
+def _denies_twice(denial: Clause) -> bool:
+    return len(re.findall(rf"{NOT}|{_ABSENCE}", denial.statement)) > 1
 
 
 def _waives(denial: Clause) -> bool:

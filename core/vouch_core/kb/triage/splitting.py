@@ -9,7 +9,10 @@ _WRAP = (
     rb"|\n(?<=[^\n]{50}[^\n|>:]\n)(?<![^\n]{101}\n)(?=[ \t]{0,20}(?:`\w|[a-z(\[])| {2,20}[A-Z])"
 )
 # What leads into a list of things not to do.
-_FORBIDDING = r"(?i)\W*(?:\w+ ){0,3}\W*(?:never|do not|don'?ts?|must not|not to|avoid)(?: do)?\W*"
+_FORBIDDING = (
+    r"(?i)\W*(?:\w+ ){0,6}\W*(?:never|do not|don'?ts?|(?:must|should|may) not|not to|avoid)"
+    r"(?: do)?[^\w.]*"
+)
 _SENTENCE = re.compile(
     rb"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=e\.g|i\.e|/\.\.)\.|%s){0,400}[.!?]?" % _WRAP
 )
@@ -31,11 +34,14 @@ def _prose(content: bytes, start: int, end: int) -> Iterator[tuple[int, int, str
     lead = ""
     for found in _SENTENCE.finditer(content, start, end):
         text = (raw := found[0].rstrip()).decode(errors="replace")
-        if not text.startswith(("- ", "* ")):
-            is_denial = text.endswith(":") and len(text) < 80 and re.search(NOT, text.lower())
-            lead = "Never:" if re.fullmatch(_FORBIDDING, text) else text if is_denial else ""
-        elif lead and not re.search(NOT, text.lower()):
-            text = f"{lead} {text[2:]}"
+        if text.startswith(("- ", "* ")):
+            text = f"{lead} {text[2:]}" if lead and not re.search(NOT, text.lower()) else text
+        elif re.fullmatch(_FORBIDDING, text):
+            lead = "Never:"
+        elif text.endswith(":"):
+            lead = text if len(text) < 80 and re.search(NOT, text.lower()) else ""
+        elif content[found.start() - 1 : found.start()] == b"\n":
+            lead = ""  # An item's later sentences do not end the list.
         yield found.start(), found.start() + len(raw), text
 
 

@@ -24,7 +24,6 @@ class Clues(NamedTuple):
 
     closeness: float
     """How like the claim the passage is, beside the closest one."""
-    closest: float
     gain: float
     """How much more of the claim it has than any passage with the claim's value."""
     fits_better: float
@@ -43,37 +42,40 @@ class Clues(NamedTuple):
     claim_has_both: float
     passage_has_both: float
     claim_denies: float
-    passage_denies: float
     overrides: float
     number: float
     opposite: float
     new_opposite: float
     """No passage has the claim's side of it."""
+    new_value: float
+    """No passage has the claim's value."""
+    same_words: float
+    """How nearly the two have the same words, apart from the terms."""
 
 
 # From `benchmarks.fit_support`.
 _WEIGHTS = Clues(
-    closeness=3.4,
-    closest=0.3,
-    gain=2.8,
-    fits_better=0.8,
-    same_previous=1.6,
-    same_next=0.4,
-    opens=1.0,
-    rivals=-0.9,
-    same_letters=0.7,
-    same_shape=1.9,
-    described=-1.2,
-    claim_has_both=-1.6,
+    closeness=2.4,
+    gain=2.6,
+    fits_better=1.6,
+    same_previous=1.7,
+    same_next=1.0,
+    opens=0.7,
+    rivals=-0.5,
+    same_letters=2.1,
+    same_shape=1.3,
+    described=-0.6,
+    claim_has_both=-1.3,
     passage_has_both=-1.4,
-    claim_denies=-1.2,
-    passage_denies=-0.6,
-    overrides=1.4,
-    number=2.6,
-    opposite=2.1,
-    new_opposite=0.9,
+    claim_denies=-1.1,
+    overrides=1.3,
+    number=2.5,
+    opposite=2.0,
+    new_opposite=1.5,
+    new_value=0.8,
+    same_words=1.7,
 )
-_THRESHOLD = 6.94
+_THRESHOLD = 7.80
 _LEAST_CLOSENESS = 0.6
 
 
@@ -146,7 +148,7 @@ def _clues(
 ) -> Clues:
     """`holding` are the passages that have `own`, or None if that does not count."""
     is_value = own.kind != "opposite"
-    rest = subject_words(f"{own.before} {own.after}")
+    rest, theirs = (subject_words(f"{term.before} {term.after}") for term in (own, other))
     here, there = place_of(own), place_of(other)
     named = subject_words(other.text)
     has_words = frozenset() < subject_words(own.text) <= subject_words(passage.text)
@@ -162,7 +164,6 @@ def _clues(
 
     return Clues(
         closeness=passage.overlap / closest.overlap,
-        closest=passage == closest,
         gain=is_value * (share(passage) - max(map(share, holding or ()), default=0)),
         fits_better=same_company(own, other) > max(fits, default=0),
         same_previous=bool(here.previous) and here.previous == there.previous,
@@ -176,9 +177,10 @@ def _clues(
         claim_has_both=holding is not None and other.is_in(claim),
         passage_has_both=holding is not None and (passage in holding or has_words),
         claim_denies=has_denial(claim),
-        passage_denies=has_denial(passage.text),
         overrides=overrides(claim, passage.text),
         number=own.kind == "number",
         opposite=not is_value,
         new_opposite=not is_value and not holding,
+        new_value=is_value and not holding,
+        same_words=(len(rest & theirs) / (len(rest | theirs) or 1)) ** 2,
     )

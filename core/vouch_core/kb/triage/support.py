@@ -12,11 +12,11 @@ from vouch_core.kb.triage.substitution import replacing
 from vouch_core.kb.triage.words import CODE, MAX_CHARACTERS, tokens
 
 # A sentence this close to the best may as well be the one that the claim is about.
-_RIVAL = 0.85
+_RIVAL = 0.75
 # `An npm package`, `a bash script` and `to react` need not be the source's words.
 _TOOLS = frozenset(TOOLS.split()) - {"npm", "bash", "react"}
 # As in `pre-1.0`, `IPv6-capable`, `NumPy-style` and `Django's`.
-_AFFIX = r"^(?:pre|post|non)-|-(?:[a-z]+(?:ed|ble|ly|ic|ing|ant)|style|format|like)?$|'s?$"
+_AFFIX = r"^(?i:pre|post|non)-|-(?:[a-z]+(?:ed|ble|ly|ic|ing|ant)|style|format|like)?$|'s?$"
 _ACRONYM = (
     r"(?:[a-z]+-)?(?:[A-Z]{1,2}|ALL|AND|API|CLA|CLI|CSS|DCO|GUI|HTML|HTTP|IDE|JSON|LLM|MCP|NOT|RFC"
     r"|SDK|SQL|TDD|TOML|URL|UTC|UUID|WIP|YAML)(?:s|ed)?(?:-|$)"

@@ -14,7 +14,7 @@ from vouch_core.kb.triage.words import CODE, looks_like_code, subject_words
 _MOST_TERMS = 24
 _NOT_PROSE = rf"{CODE}|\]\([^)]*\)|https?://\S+"
 _WORD = r"(?:[\w./@+#-]|(?<=\d),(?=\d{3})){0,200}[\w/+#]"
-_NUMBER = r"v?\d[\d.,]*\+?(?:-[a-z]+|[a-z]{1,2})?"
+_NUMBER = r"v?\d[\d.,]*(?:-\d+)?\+?(?:-[a-z]+|[a-z]{1,2})?"
 # A tool with no capital letter, as in `bundled with tsup`.
 _MEANS = (
     r"\b(?:with|by|through|via|uses?|using|runs|is) ([a-z-]+)(?<!ing)(?<!ed)(?<!ly)(?<!s)"
@@ -47,7 +47,7 @@ class Term(NamedTuple):
             amounts = islice(quantities.find(self.text + self.after), 1)  # With its unit.
             return all(one.is_in(quantities.keys_in(text)) for one in amounts)
         lowered = text.lower()
-        written = re.escape(self.text.lower().rstrip("s/") or self.text)
+        written = re.escape(self.text.lower().removesuffix("/").removesuffix("s") or self.text)
         # `Postgres` is in `PostgreSQL`, but code is exact.
         if re.search(written + "s?(?![a-z])" * (self.kind == "code"), lowered):
             return True
