@@ -27,6 +27,7 @@ _COST_OF_ALARM = 3
 # The share of contradictions that a clue finds by chance.
 _LUCK = 0.03
 _SHARPNESS = 3
+_FOLDS = 4
 _STEPS, _RATE = 4000, 0.02
 
 
@@ -84,10 +85,18 @@ def score(note: Note, weights: np.ndarray) -> float:
     )
 
 
+def cross_scores(notes: list[Note], more: list[Note]) -> Iterator[tuple[Note, float]]:
+    """Score each note by weights that were fitted without it, as a new note would be."""
+    size = -(-len(notes) // _FOLDS)
+    for start in range(0, len(notes), size):
+        weights = fit(notes[:start] + notes[start + size :] + more)
+        yield from ((note, score(note, weights)) for note in notes[start : start + size])
+
+
 def main(paths: Sequence[str]) -> None:
-    sets = [list(read(Path(path))) for path in paths]
-    weights = fit([note for notes in sets for note in notes])
-    faithful = [score(note, weights) for note in sets[0] if not note.is_contradicted]
+    first, more = list(read(Path(paths[0]))), [n for path in paths[1:] for n in read(Path(path))]
+    weights = fit(first + more)
+    faithful = [value for note, value in cross_scores(first, more) if not note.is_contradicted]
     threshold = np.quantile(faithful, 1 - FALSE_ALARMS, method="higher")
     for kind, start in zip(_KINDS, _STARTS, strict=False):
         *own, constant = weights[start : start + len(kind._fields) + 1].tolist()

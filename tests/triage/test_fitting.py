@@ -23,3 +23,6 @@ def test_fitted_weights_rank_reversals_above_rewordings(tmp_path):
     scores = [fit_support.score(note, weights) for note in notes]
     ranked = [low < high for low, high in zip(scores[::2], scores[1::2], strict=True)]
     assert len(ranked) == len(CASES) and sum(ranked) >= 0.9 * len(CASES)
+
+    held_out = [value for _, value in fit_support.cross_scores(notes, [])]
+    assert len(held_out) == len(notes) and held_out != scores

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from vouch_core.kb.triage import quantities
 from vouch_core.kb.triage.clauses import (
+    NEGATION,
     NOT,
     PERMISSION,
     Clause,
@@ -30,7 +31,8 @@ _DOUBTFUL = (
     r"(?:off|out|away|aside|apart|free(?! to)|wrong|rarely|leave|left|non?(?=-))\b"
     r"|(?:beats?|more|better|second to)\b"
     r"|un(?=\w+(?:ed|ble|afe|ary)\b)"
-    r"|close|delet|remov|drop|reject|refus|deprecat|lack|stay|surviv|replac)"
+    r"|close|delet|remov|drop|reject|refus|deprecat|lack|stay|surviv|replac|optional|miss"
+    r"|independent|separate|outside|ban|stop|0\b)"
 )
 _WAIVER = r"need|optional|skip|requir|have to|worry|bother|expect|exempt|necessary|matter"
 _WARNING = r"\b(?:fail|error|break|deadlock|clash|conflict|warn|risk|cause|wait|slow|bug|flag)"
@@ -60,8 +62,6 @@ class Clues(NamedTuple):
     """`A, not B` against a text without `A`."""
     same_number: float
     """`At most 80` is a way to say `not over 80`."""
-    denies_new: float
-    """The claim denies a word that the passage lacks."""
     only: float
     """`Only when green` is a way to say `not until green`."""
     doubtful: float
@@ -76,41 +76,46 @@ class Clues(NamedTuple):
     """The claim's other clauses assert a word that the passage does."""
     agreement: float
     """How many more words the claim's clause shares with one that agrees with it."""
-    hedged: float
-    """The assertion has a negation beside it, as in a condition."""
     passage_denies: float
     other_code: float
     """The denial is about code that the assertion does not name."""
     denied_twice: float
     """`Never merge without a test` is a way to say `add a test`."""
+    both_negate: float
+    """The asserting text has a negation anywhere."""
+    limit: float
+    """`Not more than once` is a way to say `at most once`."""
+    permits: float
+    """The claim allows what the passage denies."""
 
 
 # From `benchmarks.fit_support`.
 _WEIGHTS = Clues(
-    closest=0.6,
-    same_words=2.0,
-    denied_share=0.8,
-    disputed_words=-0.4,
+    closest=0.7,
+    same_words=1.6,
+    denied_share=1.1,
+    disputed_words=-0.5,
     same_verb=1.1,
-    waives=1.1,
-    overrides=1.8,
-    exchanged=3.9,
-    other_preference=1.4,
-    same_number=-0.9,
-    denies_new=-0.4,
-    only=-1.6,
-    doubtful=-1.7,
-    warns=-0.6,
-    both_deny=-2.0,
-    also_asserted=-1.7,
+    waives=0.9,
+    overrides=1.6,
+    exchanged=3.5,
+    other_preference=1.3,
+    same_number=-1.2,
+    only=-1.8,
+    doubtful=-1.9,
+    warns=-0.7,
+    both_deny=-1.7,
+    also_asserted=-1.2,
     rest_agrees=-1.5,
-    agreement=-0.2,
-    hedged=-0.9,
-    passage_denies=-0.9,
-    other_code=-1.3,
+    agreement=-0.3,
+    passage_denies=-0.6,
+    other_code=-0.7,
     denied_twice=-0.6,
+    both_negate=-1.1,
+    limit=-2.8,
+    permits=1.0,
 )
-_THRESHOLD = 0.80
+_THRESHOLD = 1.59
 
 
 def denying(claim: str, passages: Sequence[str]) -> str | None:
@@ -198,7 +203,6 @@ def _clues(
         other_preference=frozenset() < denial.preferred
         and denial.preferred.isdisjoint(words_of(plain(asserting_text))),
         same_number=bool(numbers and numbers & quantities.keys_in(asserting_text)),
-        denies_new=not own.denied <= words_of(plain(passage)),
         only=bool(re.search(_ONLY, assertion.statement)),
         doubtful=_has_own(_DOUBTFUL, asserting_text, denying_text),
         warns=_has_own(_WARNING, assertion.statement, denial.statement),
@@ -206,10 +210,12 @@ def _clues(
         also_asserted=disputed <= _asserted(denying_text),
         rest_agrees=bool((_asserted(claim) - own.words) & _asserted(passage)),
         agreement=max(-3, min(3, agreed - shared)),
-        hedged=bool(re.search(NOT, assertion.statement)),
         passage_denies=has_denial(passage),
         other_code=frozenset() < denial.code and denial.code.isdisjoint(assertion.words),
         denied_twice=_denies_twice(denial),
+        both_negate=bool(re.search(NEGATION, plain(asserting_text))),
+        limit=bool(re.search(r"(?<!rather) than|exceed", denial.text)),
+        permits=not own.is_denial and bool(re.search(PERMISSION, plain(claim))),
     )
 
 

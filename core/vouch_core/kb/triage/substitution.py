@@ -51,31 +51,35 @@ class Clues(NamedTuple):
     """No passage has the claim's value."""
     same_words: float
     """How nearly the two have the same words, apart from the terms."""
+    command: float
+    comparison: float
 
 
 # From `benchmarks.fit_support`.
 _WEIGHTS = Clues(
-    closeness=2.4,
-    gain=2.6,
-    fits_better=1.6,
-    same_previous=1.7,
+    closeness=1.9,
+    gain=3.0,
+    fits_better=2.2,
+    same_previous=1.6,
     same_next=1.0,
-    opens=0.7,
-    rivals=-0.5,
+    opens=0.8,
+    rivals=-0.8,
     same_letters=2.1,
-    same_shape=1.3,
-    described=-0.6,
-    claim_has_both=-1.3,
-    passage_has_both=-1.4,
-    claim_denies=-1.1,
-    overrides=1.3,
-    number=2.5,
-    opposite=2.0,
+    same_shape=1.5,
+    described=-0.3,
+    claim_has_both=-1.7,
+    passage_has_both=-1.1,
+    claim_denies=-1.2,
+    overrides=1.7,
+    number=2.4,
+    opposite=2.4,
     new_opposite=1.5,
-    new_value=0.8,
-    same_words=1.7,
+    new_value=0.7,
+    same_words=1.6,
+    command=-1.3,
+    comparison=-1.0,
 )
-_THRESHOLD = 7.80
+_THRESHOLD = 8.29
 _LEAST_CLOSENESS = 0.6
 
 
@@ -183,4 +187,6 @@ def _clues(
         new_opposite=not is_value and not holding,
         new_value=is_value and not holding,
         same_words=(len(rest & theirs) / (len(rest | theirs) or 1)) ** 2,
+        command=own.kind == "code" and " " in own.text,
+        comparison=not is_value and opposites.is_comparison(own.scale),
     )
