@@ -7,6 +7,8 @@ from typing import NamedTuple
 from vouch_core.kb.records import FileLine
 
 CODE = re.compile(r"(?<!`)(?P<fence>`+)(?!`)(?P<code>.+?)(?<!`)(?P=fence)(?!`)")
+LESSON_WORTH = 76
+"""The `Fact.worth` of what a session taught."""
 
 
 class Passage(NamedTuple):

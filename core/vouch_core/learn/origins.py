@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from vouch_core.agent.lessons.choose import lessons_in
 from vouch_core.errors import BadFile
-from vouch_core.learn import repository, rules
+from vouch_core.learn import memory, repository, rules
 from vouch_core.learn.checkout import Checkout, files_under, is_instruction_file, read_lines
-from vouch_core.learn.facts import Fact, Passage
+from vouch_core.learn.facts import LESSON_WORTH, Fact, Passage
 from vouch_core.learn.prose import Document
 from vouch_core.text import is_url
 
 MAX_FILES = 2000
-_LESSON_WORTH = 76
 _READ_IN_FOLDERS = (".md", ".mdc", ".markdown", ".rst", ".txt", ".jsonl")
 
 
@@ -44,6 +43,7 @@ def _of_folder(folder: Path, project: Path, notes: list[str]) -> Iterator[Fact]:
     ]
     if len(paths) > MAX_FILES:
         raise BadFile(folder, f"holds over {MAX_FILES:,} documents; name a folder inside it")
+    memories = {path.parent for path in paths if path.name.lower() == memory.INDEX}
     for path in paths:
         if is_instruction_file(path):
             notes.append(f"skipped {path}: agents load it anyway; name it to learn from it")
@@ -51,7 +51,7 @@ def _of_folder(folder: Path, project: Path, notes: list[str]) -> Iterator[Fact]:
             notes.append(f"skipped {path}: it leads outside {folder}")
         else:
             try:
-                yield from _of_file(path, project)
+                yield from _of_file(path, project, in_memory=path.parent in memories)
             except BadFile as error:
                 notes.append(f"skipped {error}")
 
@@ -74,21 +74,21 @@ def read_file(path: Path, project: Path) -> Content:
     return Content(read_lines(path), name, in_project)
 
 
-def _of_file(path: Path, project: Path) -> Iterator[Fact]:
+def _of_file(path: Path, project: Path, *, in_memory: bool = False) -> Iterator[Fact]:
     if path.suffix.lower() == ".jsonl":
         return _of_transcript(path)
-    return _of_text(read_file(path, project))
+    return _of_text(read_file(path, project), in_memory=in_memory)
 
 
 def _of_transcript(path: Path) -> Iterator[Fact]:
     for lesson in lessons_in(path):
         passage = Passage(lesson.passage, f"session:{path.stem}", lesson.quote)
         topic = f"session/{path.stem}"
-        yield Fact(lesson.text, passage, topic, _LESSON_WORTH, lesson.type, shares_topic=True)
+        yield Fact(lesson.text, passage, topic, LESSON_WORTH, lesson.type, shares_topic=True)
 
 
-def _of_text(content: Content) -> Iterator[Fact]:
+def _of_text(content: Content, *, in_memory: bool = False) -> Iterator[Fact]:
     text, name, in_project = content
     role = repository.role_of(name)
     document = Document(text, name, in_project=in_project, comments=role == "template")
-    return rules.facts(document, role)
+    return memory.facts(text, document) if in_memory else rules.facts(document, role)

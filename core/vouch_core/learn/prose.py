@@ -59,7 +59,7 @@ class Document:
         text = "\n".join(map(str.rstrip, self._lines))
         front = re.match(r"---\n(?=[\w-]+:)(?:.*\n)+?---$", text, re.MULTILINE)
         titled = front and re.search(r"^(?:name|title):(.+)", front[0], re.MULTILINE)
-        self.subject = titled[1].strip(" \"'")[:70] if titled else ""
+        self.subject = _as_words(titled[1].strip(" \"'"))[:70] if titled else ""
         """The name in its front matter, as an agent's notes have."""
         text = _blank(front) + text[front.end() :] if front else text
         # An index of other notes says nothing itself.
@@ -175,6 +175,13 @@ def _plain(node: SyntaxTreeNode) -> str:
             parts.append(inner.content)
     text = re.sub(f"({CODE.pattern})|{_DECORATION}", r"\1", "".join(parts))
     return " ".join(text.split())
+
+
+def _as_words(name: str) -> str:
+    """An agent often names a note as it names the file: `project_email-system`."""
+    if not re.fullmatch(r"[a-z\d]+(?:[-_][a-z\d]+)+", name):
+        return name
+    return re.sub("[-_]", " ", re.sub("^(?:feedback|project|reference).", "", name)).capitalize()
 
 
 def _blank(found: re.Match[str]) -> str:

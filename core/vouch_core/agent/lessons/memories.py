@@ -9,7 +9,7 @@ from vouch_core.agent.lessons.lesson import Lesson
 from vouch_core.agent.lessons.sentences import plain, split
 from vouch_core.agent.lessons.wording import any_of, as_sentence, is_statement, prose
 
-_NOTE = re.compile(r"\ufeff?---\r?\n(.*?)\n---\r?\n(.*)", re.DOTALL)
+_NOTE = re.compile(r"\ufeff?--- *\r?\n(.*?)\n--- *\r?\n(.*)", re.DOTALL)
 # It may be wrapped, and ends at an empty line, a list or a label such as `**Why:**`.
 _PARAGRAPH = re.compile(r"^[^#\s].*(?:\n(?!\s*$|[-*] |\d\. |```|\*\*[\w ]+:\*\*).*)*", re.MULTILINE)
 _RULE = any_of(
@@ -31,12 +31,17 @@ _TELLS_THE_STORY = any_of(r"\b(?:was|were|had|did|said|caught|20\d\d|below)\b|#\
 _LONGEST = 480
 
 
+def kind_of(note: str) -> str:
+    """The type in a note's front matter, or ""."""
+    return _field(parts[1], "type") if (parts := _NOTE.match(note)) else ""
+
+
 def remembered(note: str) -> Lesson | None:
     """A note of type `user` is about the person, and gives no lesson."""
     if not (parts := _NOTE.match(note)):
         return None
     front, body = parts.groups()
-    kind, summary = _field(front, "type"), _field(front, "description")
+    kind, summary = kind_of(note), _field(front, "description")
     if kind == "feedback":
         paragraph = found[0].rstrip() if (found := _PARAGRAPH.search(body)) else ""
         for passage in paragraph, summary:
@@ -67,5 +72,5 @@ def _as_claim(quote: str) -> str:
 
 def _field(front: str, name: str) -> str:
     """A model writes this front matter, and it is often not valid YAML."""
-    found = re.search(rf"(?m)^ *{name}: *([\"']?)(.*?)\1\r?$", front)
-    return found[2].strip() if found else ""
+    found = re.search(rf"(?m)^ *{name}:(.*)", front)
+    return re.sub(r"^([\"'])(.*)\1$", r"\2", found[1].strip()).strip() if found else ""
