@@ -220,6 +220,20 @@ def test_a_formatter_that_writes_is_not_called_a_check(kb, write, script, says):
     assert texts(learn(kb, dry_run=True)) == [f"{says} with `make fmt`, which runs `{script}`."]
 
 
+@pytest.mark.parametrize(
+    ("file", "command"),
+    [
+        ({"Makefile": "vet:\n\tgo vet\nlint:\n\tgolangci-lint run\n"}, "make lint"),
+        ({"justfile": "unit:\n\tpytest -m unit\ntest:\n\tpytest\n"}, "just test"),
+        ({"package.json": '{"scripts": {"unit": "jest a",\n"test": "jest"}}'}, "npm test"),
+    ],
+)
+def test_the_task_for_a_whole_job_comes_before_one_for_a_part(kb, write, file, command):
+    write(file)
+    (text,) = texts(learn(kb, dry_run=True))
+    assert f"with `{command}`" in text
+
+
 def test_a_bad_file_is_named_and_hides_nothing_else(kb, repository, write, project, tmp_path):
     write({"package.json": "{", ".github/workflows/bad.yml": "a: [", "HACKING.md": b"\xff"})
     (tmp_path / "outside.md").write_text("All code must have tests that are private.")

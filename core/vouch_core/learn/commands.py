@@ -74,8 +74,8 @@ def facts(checkout: Checkout, guides: list[Document], workflows: list[Workflow])
     ]
     usual = list(_conventions(checkout))
     candidates = [
-        *_recipes(checkout),
-        *_package_scripts(checkout),
+        *sorted(_recipes(checkout), key=_may_be_partial),
+        *sorted(_package_scripts(checkout), key=_may_be_partial),
         *_scripts(checkout),
         *(one for one in documented + in_ci if _is_general(one.line)),
         *usual,
@@ -100,6 +100,11 @@ def facts(checkout: Checkout, guides: list[Document], workflows: list[Workflow])
             yield Fact(
                 f"The project {says.format(version[1])}.", passage, f"needs/{name}", 64, "fact"
             )
+
+
+def _may_be_partial(task: _Command) -> bool:
+    """A task such as `vet` or `unit` does only part of what `lint` or `test` does."""
+    return task.line.split()[-1] not in (task.purpose, "fmt", "typecheck")
 
 
 def _is_general(line: str) -> bool:
@@ -150,7 +155,7 @@ def _package_scripts(checkout: Checkout) -> Iterator[_Command]:
     manager = declared if declared in _LOCKS.values() else locked
     for name, tool in (("package.json", manager), ("composer.json", "composer")):
         scripts = checkout.table(name, "scripts")
-        for task in sorted(scripts, key=lambda one: one != "test"):
+        for task in scripts:
             script, purpose = str(scripts[task]), tools.purpose_of_task(task)
             start = max(0, checkout.text(name).find('"scripts"'))
             entry = re.compile(rf'"{re.escape(task)}"\s*:.*').search(checkout.text(name), start)
