@@ -15,7 +15,7 @@ from vouch_core.learn.prose import Document, Paragraph
 INDEX = "memory.md"
 # A note without a type is an older kind, which has several subjects.
 _MOST_UNTYPED = 3
-_OF_ONE_TIME = any_of(
+_ABOUT_PROGRESS = any_of(
     r"\b(?:20\d\d|done|todo|next|roadmap|status|progress|current|pending|plan(?:ned|s)?|history"
     r"|session|sprint|phase|results?|findings|audit|review|fixed|open|remaining)\b|#\d"
 )
@@ -38,7 +38,7 @@ def facts(note: str, document: Document) -> Iterator[Fact]:
             yield Fact(
                 lesson.text, passage, document.name, LESSON_WORTH, lesson.type, shares_topic=True
             )
-    elif kind != "user" and not _OF_ONE_TIME.search(document.subject):
+    elif kind != "user" and not _ABOUT_PROGRESS.search(document.subject):
         document.paragraphs = list(_lasting(document.paragraphs))
         found = [one for one in rules.facts(document, "notes") if _is_order(one.gist or one.text)]
         found.sort(key=lambda one: -one.worth)
@@ -48,7 +48,7 @@ def facts(note: str, document: Document) -> Iterator[Fact]:
 
 def _lasting(paragraphs: list[Paragraph]) -> Iterator[Paragraph]:
     for one in paragraphs:
-        if not (_OF_ONE_TIME.search(" ".join(one.headings)) or _NO_RULE.match(one.text)):
+        if not (_ABOUT_PROGRESS.search(" ".join(one.headings)) or _NO_RULE.match(one.text)):
             yield replace(one, text=_LABEL.sub("", one.text))
 
 

@@ -43,7 +43,7 @@ def _of_folder(folder: Path, project: Path, notes: list[str]) -> Iterator[Fact]:
     ]
     if len(paths) > MAX_FILES:
         raise BadFile(folder, f"holds over {MAX_FILES:,} documents; name a folder inside it")
-    memories = {path.parent for path in paths if path.name.lower() == memory.INDEX}
+    memory_folders = {path.parent for path in paths if path.name.lower() == memory.INDEX}
     for path in paths:
         if is_instruction_file(path):
             notes.append(f"skipped {path}: agents load it anyway; name it to learn from it")
@@ -51,7 +51,7 @@ def _of_folder(folder: Path, project: Path, notes: list[str]) -> Iterator[Fact]:
             notes.append(f"skipped {path}: it leads outside {folder}")
         else:
             try:
-                yield from _of_file(path, project, in_memory=path.parent in memories)
+                yield from _of_file(path, project, in_memory=path.parent in memory_folders)
             except BadFile as error:
                 notes.append(f"skipped {error}")
 

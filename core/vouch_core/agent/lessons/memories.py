@@ -41,7 +41,7 @@ def remembered(note: str) -> Lesson | None:
     if not (parts := _NOTE.match(note)):
         return None
     front, body = parts.groups()
-    kind, summary = kind_of(note), _field(front, "description")
+    kind, summary = _field(front, "type"), _field(front, "description")
     if kind == "feedback":
         paragraph = found[0].rstrip() if (found := _PARAGRAPH.search(body)) else ""
         for passage in paragraph, summary:
